@@ -1,0 +1,115 @@
+//! From the names that a crate asks for to every library that they need, in link order.
+
+use std::path::Path;
+
+use crate::catalog::{self, LIBRARIES, Library, Origin};
+use crate::error::{ErrorKind, Result};
+use crate::locate::{Located, names};
+use crate::object::elf;
+use crate::toolkit::Toolkit;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Linkage {
+    Static,
+    Shared,
+    /// As `CUDA_BUILD_LINK` says.
+    Default,
+}
+
+pub(super) enum Form {
+    Archive(Located),
+    Shared(Located),
+    /// Resolved against a stub, as no driver need be installed.
+    Driver,
+}
+
+pub(super) struct Entry {
+    pub library: &'static Library,
+    pub form: Form,
+}
+
+/// The catalogue's libraries that a shared library may load, and whether the file says that it must.
+pub(crate) fn shared_needs(library: &Library, path: &Path) -> Vec<(&'static Library, bool)> {
+    let needed = elf::dynamic(path).needed;
+    let mut needs = Vec::new();
+    for other in LIBRARIES.iter().filter(|other| other.shared && other.name != library.name) {
+        let is_required = needed.iter().any(|name| names::version_part(name, other.stem).is_some());
+        if is_required || library.needs.contains(&other.name) {
+            needs.push((other, is_required));
+        }
+    }
+    needs
+}
+
+pub(super) struct Closure<'a> {
+    toolkit: &'a Toolkit,
+    prefers_static: Option<bool>,
+    /// Each library after all that it needs.
+    entries: Vec<Entry>,
+    visited: Vec<(&'static str, bool)>,
+}
+
+impl<'a> Closure<'a> {
+    /// Each library comes before those that it needs, and the named ones keep their order where they can.
+    pub(super) fn of(toolkit: &'a Toolkit, libraries: &[&'static Library], linkage: Linkage) -> Result<Vec<Entry>> {
+        let prefers_static = toolkit.cx().choice("CUDA_BUILD_LINK", &["static"], &["dynamic", "shared", "dylib"])?;
+        let mut closure = Self { toolkit, prefers_static, entries: Vec::new(), visited: Vec::new() };
+        for library in libraries.iter().rev() {
+            closure.add(library, linkage)?;
+        }
+        closure.entries.reverse();
+        Ok(closure.entries)
+    }
+
+    fn is_static_by_default(&self, library: &'static Library) -> bool {
+        if !library.shared || !library.has_archive_for(&self.toolkit.cx().target) {
+            return !library.shared;
+        }
+        if library.name != "cudart" {
+            return self.prefers_static == Some(true);
+        }
+        // One crate never gets two runtimes. The CUDA 11 wheels have only the shared one.
+        let finder = self.toolkit.finder().quietly();
+        let has_only_shared = || self.toolkit.version().major < 12 && finder.archive(library).is_err() && finder.shared(library).is_ok();
+        self.toolkit.0.static_cudart.get().copied().or(self.prefers_static).unwrap_or_else(|| !has_only_shared())
+    }
+
+    fn add(&mut self, library: &'static Library, linkage: Linkage) -> Result<()> {
+        let is_static = linkage == Linkage::Static || (linkage == Linkage::Default && self.is_static_by_default(library));
+        if self.visited.contains(&(library.name, is_static)) {
+            return Ok(());
+        }
+        self.visited.push((library.name, is_static));
+        let finder = self.toolkit.finder();
+        let form = if is_static {
+            // The full static cuFFT needs a device link, which only its callbacks are worth.
+            let plain_cufft = || finder.quietly().archive(catalog::library("cufft_nocallback").ok()?).ok();
+            let archive = (library.name == "cufft").then(plain_cufft).flatten().map_or_else(|| finder.archive(library), Ok)?;
+            for name in library.archive.unwrap_or_default().iter().rev() {
+                let linkage = if *name == "cudart" { Linkage::Default } else { Linkage::Static };
+                self.add_if_shipped(catalog::library(name)?, linkage, library)?;
+            }
+            Form::Archive(archive)
+        } else if library.product().origin == Origin::Driver {
+            Form::Driver
+        } else {
+            let shared = finder.shared(library)?;
+            for (other, is_required) in shared_needs(library, shared.path()).into_iter().rev() {
+                if is_required || finder.quietly().shared(other).is_ok() {
+                    self.add_if_shipped(other, Linkage::Shared, library)?;
+                }
+            }
+            Form::Shared(shared)
+        };
+        self.entries.push(Entry { library, form });
+        Ok(())
+    }
+
+    /// The catalogue lists the needs of all versions and targets; this one may not have them all.
+    fn add_if_shipped(&mut self, library: &'static Library, linkage: Linkage, user: &Library) -> Result<()> {
+        match self.add(library, linkage) {
+            Err(error) if error.kind() == ErrorKind::NotAvailable => Ok(()),
+            result => result.map_err(|error| error.note(format!("{} needs {}", user.name, library.name))),
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Where the system's loader would look. We walk these directories ourselves, so that a stub or a file in the current
+//! directory is refused before any of its code runs.
+
+use std::path::{Path, PathBuf};
+
+use super::names::{self, Rejection};
+use crate::catalog::Library;
+use crate::environment::Context;
+use crate::files;
+
+/// WSL and NixOS keep the driver apart.
+const FIXED_DIRS: [&str; 7] =
+    ["usr/lib/{multiarch}", "usr/lib64", "lib64", "usr/lib", "usr/lib/wsl/lib", "run/opengl-driver/lib", "usr/lib/{multiarch}/tegra"];
+
+/// The directories that the user put on the loader's path. Relative and empty entries would mean the current directory.
+pub(crate) fn path_dirs(cx: &Context) -> Vec<PathBuf> {
+    let list = cx.undeclared(if cx.host.is_windows() { "PATH" } else { "LD_LIBRARY_PATH" }).unwrap_or_default();
+    std::env::split_paths(&list).filter(|dir| dir.is_absolute()).collect()
+}
+
+/// The system's own directories, those in which `ld.so.cache` knows this library first.
+pub(crate) fn system_dirs(cx: &Context, stem: &str) -> Vec<PathBuf> {
+    if cx.target.is_windows() {
+        let windows = cx.undeclared("SystemRoot").map_or_else(|| cx.system_path("Windows"), PathBuf::from);
+        return vec![windows.join("System32"), crate::discovery::guesses::program_files(cx).join("NVIDIA Corporation/NVSMI")];
+    }
+    let mut dirs = Vec::new();
+    // Whatever the cache's format, it holds each library's path as a C string.
+    let cache = std::fs::read(cx.system_path("etc/ld.so.cache")).unwrap_or_default();
+    let ending = format!("/lib{stem}.so");
+    for entry in cache.split(|&byte| byte == 0) {
+        if let [b'/', relative @ ..] = entry
+            && let Ok(relative) = std::str::from_utf8(relative)
+            && relative.contains(&ending)
+        {
+            files::push_new(&mut dirs, files::dir_of(&cx.system_path(relative)).to_owned());
+        }
+    }
+    for dir in FIXED_DIRS {
+        files::push_new(&mut dirs, cx.system_path(&dir.replace("{multiarch}", &cx.target.multiarch())));
+    }
+    dirs
+}
+
+/// One of the driver's libraries, as a program on this machine would get it.
+pub(crate) fn driver_library(cx: &Context, library: &Library, rejections: &mut Vec<Rejection>) -> Option<PathBuf> {
+    let stem = library.shared_stem(&cx.target);
+    let mut file_names = names::usual_shared_names(&cx.target, stem, 1);
+    // An unversioned `libcuda.so` is for linkers, and often a stub.
+    if cx.target.is_windows() || library.name == "nvcudla" {
+        file_names.push(names::plain_shared_name(&cx.target, stem));
+    }
+    let mut first_in = |dirs: &[PathBuf]| names::first_fit(&cx.target, dirs, &file_names, crate::object::Kind::Shared, rejections);
+    let on_path = if cx.is_cross() || cx.target.is_windows() { None } else { first_in(&path_dirs(cx)) };
+    on_path.or_else(|| first_in(&system_dirs(cx, stem)))
+}
+
+/// The driver's release, such as 535.261.3, where the file's name tells it.
+pub(crate) fn driver_release(path: &Path, stem: &str) -> Option<semver::Version> {
+    let real = files::resolved(path);
+    let numbers = crate::text::numbers(names::version_part(files::name_of(&real), stem)?);
+    crate::version::from_numbers(&numbers).filter(|release| release.major >= 100)
+}
