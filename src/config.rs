@@ -38,7 +38,15 @@ impl Config {
     /// Accepts any toolkit that has headers.
     pub fn new() -> Self {
         let environment = Environment::current();
-        Self { range: None, min_driver: None, root: None, target: None, print: true, require_headers: true, environment }
+        Self {
+            range: None,
+            min_driver: None,
+            root: None,
+            target: None,
+            print: true,
+            require_headers: true,
+            environment,
+        }
     }
 
     /// Requires a release in this range, written as in `Cargo.toml`.
@@ -109,7 +117,9 @@ impl Config {
         let mut config = self.clone();
         match config.require_headers(false).run(self.context())? {
             Ok(toolkit) => toolkit.link(["cuda"]),
-            Err(no_toolkit) => link::installed_driver(&self.context()).map_err(|error| error.note(no_toolkit.summary())),
+            Err(no_toolkit) => {
+                link::installed_driver(&self.context()).map_err(|error| error.note(no_toolkit.summary()))
+            }
         }
     }
 
@@ -119,7 +129,8 @@ impl Config {
 
     fn requirements(&self) -> Result<Requirements> {
         let driver = |text: &str| {
-            let major = text.trim().trim_start_matches(['r', 'R']).split('.').next().and_then(|major| major.parse().ok());
+            let major =
+                text.trim().trim_start_matches(['r', 'R']).split('.').next().and_then(|major| major.parse().ok());
             major.filter(|major| *major >= 100).ok_or_else(|| {
                 Error::new(ErrorKind::BadSetting, format!("{text:?} is not a driver version"))
                     .help("write the driver's own number, such as \"535\", not a CUDA version")
@@ -153,8 +164,11 @@ impl Config {
 
     fn check(&self, cx: &Context, requirements: &Requirements, chosen: &Installation) -> Result<()> {
         if let Some(range) = requirements.range.as_ref().filter(|_| chosen.version().is_none()) {
-            let summary = format!("this crate needs CUDA {range}, but the version at {} cannot be read", chosen.root().display());
-            return Err(Error::new(ErrorKind::InsufficientMetadata, summary).help("install the headers, which state it"));
+            let summary =
+                format!("this crate needs CUDA {range}, but the version at {} cannot be read", chosen.root().display());
+            return Err(
+                Error::new(ErrorKind::InsufficientMetadata, summary).help("install the headers, which state it")
+            );
         }
         let Err(unmet) = requirements.check(chosen) else { return Ok(()) };
         let others = discovery::all(&cx.silent(), self.root.as_deref()).found;
@@ -175,7 +189,9 @@ pub fn find_toolkits() -> Vec<Installation> {
 /// The root that `CUDA_PATH`, `CUDA_HOME` or one of their kin names, if one is set. It need not hold a toolkit.
 pub fn cuda_path_or_home() -> Option<PathBuf> {
     let cx = Context::new(Environment::current(), None, Environment::current().is_build_script());
-    let setting = discovery::variables::binding(&cx).into_iter().find(|setting| !discovery::variables::names_compiler(setting))?;
+    let setting = discovery::variables::binding(&cx)
+        .into_iter()
+        .find(|setting| !discovery::variables::names_compiler(setting))?;
     let first = discovery::variables::listed_paths(&cx, &setting).into_iter().next()?;
     Some(if first.exists() { discovery::place::climb(&first).path } else { first })
 }

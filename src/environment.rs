@@ -135,7 +135,8 @@ impl Context {
     /// Reads `NAME_<target>`, spelled with dashes or with underscores.
     pub(crate) fn suffixed(&self, name: &str) -> Option<Setting> {
         let triple = &self.target.triple;
-        self.var(&format!("{name}_{triple}")).or_else(|| self.var(&format!("{name}_{}", triple.replace(['-', '.'], "_"))))
+        self.var(&format!("{name}_{triple}"))
+            .or_else(|| self.var(&format!("{name}_{}", triple.replace(['-', '.'], "_"))))
     }
 
     /// Reads a variable, preferring its target-suffixed forms.
@@ -168,7 +169,8 @@ impl Context {
 
     pub(crate) fn out_dir(&self) -> Result<PathBuf> {
         self.undeclared("OUT_DIR").map(PathBuf::from).ok_or_else(|| {
-            Error::new(ErrorKind::BadSetting, "OUT_DIR is not set").help("call this from a build script, where Cargo sets it")
+            Error::new(ErrorKind::BadSetting, "OUT_DIR is not set")
+                .help("call this from a build script, where Cargo sets it")
         })
     }
 

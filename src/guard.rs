@@ -45,9 +45,9 @@ impl Requirements {
         }
         let oldest = oldest_driver(version.major);
         match self.min_driver {
-            Some(driver) if driver < oldest => {
-                Err(mismatch(format!("this crate must run on driver {driver}, but {toolkit} needs driver {oldest} or later")))
-            }
+            Some(driver) if driver < oldest => Err(mismatch(format!(
+                "this crate must run on driver {driver}, but {toolkit} needs driver {oldest} or later"
+            ))),
             _ => Ok(()),
         }
     }
@@ -130,7 +130,9 @@ pub(crate) fn coherent_compiler(finder: Finder) -> Result<Located> {
 #[cfg(any(feature = "kernels", feature = "cli"))]
 pub(crate) fn device_runtime_fits(finder: Finder, cudadevrt: &Located) -> Result<()> {
     let nvlink = finder.binary("nvlink")?;
-    let (Some(linker), Some(runtime)) = (tool_version(finder.cx, &nvlink.path)?, &cudadevrt.version) else { return Ok(()) };
+    let (Some(linker), Some(runtime)) = (tool_version(finder.cx, &nvlink.path)?, &cudadevrt.version) else {
+        return Ok(());
+    };
     if linker.major == runtime.major && linker.minor >= runtime.minor {
         return Ok(());
     }

@@ -33,6 +33,8 @@ mod environment;
 mod error;
 mod files;
 mod guard;
+#[cfg(any(feature = "bindgen", feature = "kernels"))]
+mod headers;
 #[cfg(feature = "kernels")]
 mod kernels;
 mod link;
@@ -59,7 +61,7 @@ pub use discovery::{FoundVia, Installation};
 pub use environment::Environment;
 pub use error::{Error, ErrorKind, Result};
 #[cfg(feature = "kernels")]
-pub use kernels::{Compiler, Cudart, Kernels, Output};
+pub use kernels::{Compiler, Cudart, Kernels};
 pub use locate::{Located, Search};
 pub use nvrtc::Nvrtc;
 pub use semver::Version;

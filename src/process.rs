@@ -21,7 +21,8 @@ pub(crate) struct Answer {
 pub(crate) fn ask(mut command: Command, limit: Duration) -> io::Result<Answer> {
     let deadline = Instant::now() + limit;
     let (reader, writer) = io::pipe()?;
-    let mut child = command.env("LC_ALL", "C").stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
+    let mut child =
+        command.env("LC_ALL", "C").stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
     // The command holds the pipe's writing end, which would keep the reader waiting.
     drop(command);
     let (sender, receiver) = mpsc::channel();

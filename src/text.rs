@@ -22,7 +22,8 @@ pub(crate) fn split_paths(list: &str) -> Vec<&str> {
     for (at, separator) in list.match_indices([':', ';']) {
         let before = list[start..at].trim_start_matches([' ', '"', '\'']);
         let drive = before.strip_prefix(r"\\?\").unwrap_or(before).as_bytes();
-        let is_drive = matches!(drive, [letter] if letter.is_ascii_alphabetic()) && list[at + 1..].starts_with(['/', '\\']);
+        let is_drive =
+            matches!(drive, [letter] if letter.is_ascii_alphabetic()) && list[at + 1..].starts_with(['/', '\\']);
         if separator == ";" || !is_drive {
             paths.push(unquote(&list[start..at]));
             start = at + 1;

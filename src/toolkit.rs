@@ -13,7 +13,7 @@ use crate::environment::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::locate::{Finder, Located, Search, names};
 use crate::nvrtc::Nvrtc;
-use crate::{catalog, cfgs, files, guard, object, version};
+use crate::{catalog, cfgs, guard, object, version};
 
 /// One coherent CUDA toolkit. Cloning it is cheap.
 ///
@@ -186,11 +186,5 @@ impl Toolkit {
     /// Every directive so far, whether it was printed or not.
     pub fn directives(&self) -> Vec<String> {
         self.cx().cargo.lines()
-    }
-
-    /// Whether a directory is one that C compilers search by themselves, and that must keep its place among those.
-    pub(crate) fn is_system_include(&self, dir: &Path) -> bool {
-        let real = files::resolved(dir);
-        ["usr/include", "usr/local/include"].iter().any(|system| real == Path::new("/").join(system))
     }
 }

@@ -130,7 +130,10 @@ mod tests {
     #[test]
     fn defines_have_a_one_word_name() {
         for line in text::tests::random_texts(&["#", "define", "#define ", " ", "\t", "A", "1", "é"]) {
-            assert!(parse_define(&line).is_none_or(|(name, _)| !name.is_empty() && !name.contains([' ', '\t'])), "{line}");
+            assert!(
+                parse_define(&line).is_none_or(|(name, _)| !name.is_empty() && !name.contains([' ', '\t'])),
+                "{line}"
+            );
         }
     }
 }

@@ -45,7 +45,8 @@ impl Arch {
             Some((major, minor)) if minor.len() == 1 => format!("{major}{minor}"),
             _ => number.to_owned(),
         };
-        let capability = digits.parse().ok().filter(|number| (20..1000).contains(number) && !digits.starts_with('+'))?;
+        let capability =
+            digits.parse().ok().filter(|number| (20..1000).contains(number) && !digits.starts_with('+'))?;
         Some(Self { capability, suffix, real, ptx })
     }
 }
@@ -78,7 +79,9 @@ pub(crate) fn parse_list(list: &str) -> Result<Vec<Spec>> {
     let mut specs = Vec::new();
     for word in list.split([';', ',', ' ', '\t', '\r', '\n', '"', '\'']).filter(|word| !word.is_empty()) {
         specs.push(match word.to_ascii_lowercase().as_str() {
-            _ if specs.len() == LIST_LIMIT => return Err(bad(format!("more than {LIST_LIMIT} GPU architectures are listed"))),
+            _ if specs.len() == LIST_LIMIT => {
+                return Err(bad(format!("more than {LIST_LIMIT} GPU architectures are listed")));
+            }
             "native" => Spec::Native,
             "all" => Spec::All,
             "all-major" => Spec::AllMajor,

@@ -29,7 +29,10 @@ impl Toolkit {
         let root = cmake_path(self.root())?;
         let mut defines = vec![("CUDAToolkit_ROOT", root.clone()), ("CUDA_TOOLKIT_ROOT_DIR", root)];
         let is_wheels = self.0.installation.layout.packaging == Packaging::Wheels;
-        if is_wheels && let Ok(cudart) = self.dynamic_lib("cudart") && !self.cx().target.is_windows() {
+        if is_wheels
+            && let Ok(cudart) = self.dynamic_lib("cudart")
+            && !self.cx().target.is_windows()
+        {
             // Wheels have no `libcudart.so`, which FindCUDAToolkit insists on, and their nvcc looks in a missing `lib64`.
             let lib = cmake_path(files::dir_of(cudart.path()))?;
             defines.push(("CUDA_CUDART", cmake_path(cudart.path())?));
@@ -44,7 +47,10 @@ impl Toolkit {
         }
         let resolver = Resolver { toolkit: self, supported: &self.supported_archs()?, minimum: 0 };
         if let Some(archs) = resolver.chosen(None)? {
-            defines.push(("CMAKE_CUDA_ARCHITECTURES", archs.iter().map(ToString::to_string).collect::<Vec<_>>().join(";")));
+            defines.push((
+                "CMAKE_CUDA_ARCHITECTURES",
+                archs.iter().map(ToString::to_string).collect::<Vec<_>>().join(";"),
+            ));
         }
         Ok(defines.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
     }

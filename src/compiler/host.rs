@@ -68,28 +68,49 @@ impl HostCompiler {
         }
         let mut command = cx.command(&path);
         command.args(&flags).args(["-x", "c++", "-E", "-dM", "-v", "/dev/null"]);
-        let answer = process::ask(command, process::PATIENCE).map_err(|cause| format!("{} does not run: {cause}", path.display()))?;
+        let answer = process::ask(command, process::PATIENCE)
+            .map_err(|cause| format!("{} does not run: {cause}", path.display()))?;
         if !answer.succeeded {
-            return Err(format!("{} cannot compile C++: {}", path.display(), answer.text.trim().lines().last().unwrap_or_default()));
+            return Err(format!(
+                "{} cannot compile C++: {}",
+                path.display(),
+                answer.text.trim().lines().last().unwrap_or_default()
+            ));
         }
         let mut macros: Vec<&str> = answer.text.lines().filter(|line| line.starts_with("#define")).collect();
         macros.sort_unstable();
-        let value = |name: &str| macros.iter().filter_map(|line| version::parse_define(line)).find(|(found, _)| *found == name).map(|(_, value)| value);
+        let value = |name: &str| {
+            macros
+                .iter()
+                .filter_map(|line| version::parse_define(line))
+                .find(|(found, _)| *found == name)
+                .map(|(_, value)| value)
+        };
         let (family, parts) = match value("__clang__") {
             Some(_) => ("clang", ["__clang_major__", "__clang_minor__", "__clang_patchlevel__"]),
             None => ("gcc", ["__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__"]),
         };
-        let built_for = ["x86_64", "aarch64", "powerpc64"].into_iter().find(|cpu| value(&format!("__{cpu}__")).is_some());
+        let built_for =
+            ["x86_64", "aarch64", "powerpc64"].into_iter().find(|cpu| value(&format!("__{cpu}__")).is_some());
         if let Some(cpu) = built_for.filter(|cpu| !cx.target.triple.starts_with(cpu)) {
             return Err(format!("{} compiles for {cpu}, not {}", path.display(), cx.target.triple));
         }
         let numbers: Vec<u64> = parts.iter().map_while(|part| value(part)?.parse().ok()).collect();
         let listed = answer.text.lines().skip_while(|line| !line.starts_with("#include <...>")).skip(1);
-        let mut search_dirs: Vec<PathBuf> = listed.map_while(|line| line.strip_prefix(' ')).map(PathBuf::from).collect();
+        let mut search_dirs: Vec<PathBuf> =
+            listed.map_while(|line| line.strip_prefix(' ')).map(PathBuf::from).collect();
         // One that is missing today may hold a header tomorrow.
         let absent = answer.text.lines().filter_map(|line| line.strip_prefix("ignoring nonexistent directory "));
         search_dirs.splice(0..0, absent.map(|dir| PathBuf::from(text::unquote(dir))));
-        Ok(Self { path, flags, environment: Vec::new(), family, version: version::from_numbers(&numbers), identity: macros.join("\n"), search_dirs })
+        Ok(Self {
+            path,
+            flags,
+            environment: Vec::new(),
+            family,
+            version: version::from_numbers(&numbers),
+            identity: macros.join("\n"),
+            search_dirs,
+        })
     }
 
     fn exceeds(&self, limits: Limits) -> Option<u64> {
@@ -100,7 +121,8 @@ impl HostCompiler {
 /// The compiler that the user named, and where. `nvcc` lets the last `-ccbin` win.
 fn named(cx: &Context) -> Option<(String, String)> {
     let in_flags = |name: &str| {
-        let words = text::split_words(&cx.var(name)?.value.replace("-ccbin=", "-ccbin ").replace("-bindir=", "-bindir "));
+        let words =
+            text::split_words(&cx.var(name)?.value.replace("-ccbin=", "-ccbin ").replace("-bindir=", "-bindir "));
         let at = words.iter().rposition(|word| word == "-ccbin" || word == "--compiler-bindir")?;
         Some((name.to_owned(), words.get(at + 1)?.clone()))
     };
@@ -117,11 +139,17 @@ fn named(cx: &Context) -> Option<(String, String)> {
 fn msvc(cx: &Context) -> Result<HostCompiler> {
     #[cfg(feature = "kernels")]
     if let Some(tool) = cc::windows_registry::find_tool(&cx.target.triple, "cl.exe") {
-        let environment = tool.env().to_vec();
-        return Ok(HostCompiler { path: tool.path().to_owned(), environment, family: "MSVC", ..HostCompiler::default() });
+        let environment = tool.get_envs().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        return Ok(HostCompiler {
+            path: tool.path().to_owned(),
+            environment,
+            family: "MSVC",
+            ..HostCompiler::default()
+        });
     }
     let path = cx.which("cl.exe").ok_or_else(|| {
-        Error::new(ErrorKind::NotFound, "nvcc needs MSVC's cl.exe, and none was found").help("install Visual Studio's C++ build tools")
+        Error::new(ErrorKind::NotFound, "nvcc needs MSVC's cl.exe, and none was found")
+            .help("install Visual Studio's C++ build tools")
     })?;
     Ok(HostCompiler { path, family: "MSVC", ..HostCompiler::default() })
 }
@@ -129,27 +157,38 @@ fn msvc(cx: &Context) -> Result<HostCompiler> {
 pub(crate) fn choose(toolkit: &Toolkit) -> Result<HostCompiler> {
     let cx = toolkit.cx();
     if cx.host.is_windows() != cx.target.is_windows() || cx.target.triple.ends_with("windows-gnu") {
-        return Err(Error::new(ErrorKind::NotAvailable, format!("nvcc on {} cannot make host code for {}", cx.host.triple, cx.target.triple))
-            .help("build on the target's own system, with MSVC on Windows; PTX and cubins need no host code"));
+        return Err(Error::new(
+            ErrorKind::NotAvailable,
+            format!("nvcc on {} cannot make host code for {}", cx.host.triple, cx.target.triple),
+        )
+        .help("build on the target's own system, with MSVC on Windows; PTX and cubins need no host code"));
     }
-    let config = toolkit.finder().quietly().header_dir(catalog::product("crt")).map(|dir| dir.path.join("crt/host_config.h"));
+    let config =
+        toolkit.finder().quietly().header_dir(catalog::product("crt")).map(|dir| dir.path.join("crt/host_config.h"));
     let limits = Limits::parse(&config.ok().and_then(|path| std::fs::read_to_string(path).ok()).unwrap_or_default());
     let too_new = |compiler: &HostCompiler, limit: u64| {
         let (family, release) = (compiler.family, version::release(toolkit.version()));
         let package = if family == "clang" { "clang" } else { "g++" };
-        Error::new(ErrorKind::Incompatible, format!("CUDA {release} supports {family} up to {limit}, but the host compiler is {compiler}"))
-            .help(format!("install an older one (`sudo apt install {package}-{limit}`), or name one in NVCC_CCBIN"))
+        Error::new(
+            ErrorKind::Incompatible,
+            format!("CUDA {release} supports {family} up to {limit}, but the host compiler is {compiler}"),
+        )
+        .help(format!("install an older one (`sudo apt install {package}-{limit}`), or name one in NVCC_CCBIN"))
     };
 
     if let Some((variable, value)) = named(cx) {
         let line = CompilerLine::parse(&value);
         let program = Path::new(&line.program);
         let in_dir = program.is_dir().then(|| program.join(if cx.host.is_windows() { "cl.exe" } else { "g++" }));
-        let path = in_dir.or_else(|| cx.which(&line.program)).ok_or_else(|| format!("{} is not a program", line.program));
+        let path =
+            in_dir.or_else(|| cx.which(&line.program)).ok_or_else(|| format!("{} is not a program", line.program));
         let compiler = path.and_then(|path| HostCompiler::ask(cx, path, line.flags)).map_err(|why| {
-            Error::new(ErrorKind::BadSetting, format!("{variable} names {value:?}, which is not a usable host compiler"))
-                .note(why)
-                .help(format!("correct {variable}, or unset it"))
+            Error::new(
+                ErrorKind::BadSetting,
+                format!("{variable} names {value:?}, which is not a usable host compiler"),
+            )
+            .note(why)
+            .help(format!("correct {variable}, or unset it"))
         })?;
         if let Some(limit) = compiler.exceeds(limits) {
             guard::refuse(cx, too_new(&compiler, limit).note(format!("it is named by {variable}")))?;
@@ -161,9 +200,12 @@ pub(crate) fn choose(toolkit: &Toolkit) -> Result<HostCompiler> {
     }
 
     let prefix = if cx.is_cross() { format!("{}-", cx.target.multiarch()) } else { String::new() };
-    let numbered = |name: &str, newest: Option<u64>| (OLDEST_MAJOR..=newest.unwrap_or(0).min(99)).rev().map(|major| format!("{prefix}{name}-{major}")).collect();
+    let numbered = |name: &str, newest: Option<u64>| {
+        (OLDEST_MAJOR..=newest.unwrap_or(0).min(99)).rev().map(|major| format!("{prefix}{name}-{major}")).collect()
+    };
     let plain = |name: &str| vec![format!("{prefix}{name}")];
-    let programs: [Vec<String>; 5] = [plain("g++"), plain("c++"), numbered("g++", limits.gcc), plain("clang++"), numbered("clang++", limits.clang)];
+    let programs: [Vec<String>; 5] =
+        [plain("g++"), plain("c++"), numbered("g++", limits.gcc), plain("clang++"), numbered("clang++", limits.clang)];
     let (mut refused, mut notes) = (None, Vec::new());
     for path in programs.iter().flatten().filter_map(|program| cx.which(program)) {
         match HostCompiler::ask(cx, path, Vec::new()).map(|compiler| (compiler.exceeds(limits), compiler)) {
@@ -173,10 +215,14 @@ pub(crate) fn choose(toolkit: &Toolkit) -> Result<HostCompiler> {
         }
     }
     let Some((compiler, limit)) = refused else {
-        let package = if cx.is_cross() { format!("g++-{}", cx.target.multiarch().replace('_', "-")) } else { "g++".to_owned() };
-        return Err(Error::new(ErrorKind::NotFound, format!("nvcc needs a C++ compiler for {}, and none was found", cx.target.triple))
-            .with_notes(notes)
-            .help(format!("install one (`sudo apt install {package}`), or name one in NVCC_CCBIN")));
+        let package =
+            if cx.is_cross() { format!("g++-{}", cx.target.multiarch().replace('_', "-")) } else { "g++".to_owned() };
+        return Err(Error::new(
+            ErrorKind::NotFound,
+            format!("nvcc needs a C++ compiler for {}, and none was found", cx.target.triple),
+        )
+        .with_notes(notes)
+        .help(format!("install one (`sudo apt install {package}`), or name one in NVCC_CCBIN")));
     };
     guard::refuse(cx, too_new(&compiler, limit))?;
     Ok(compiler)

@@ -32,7 +32,9 @@ impl Toolkit {
     pub fn local_gpus(&self) -> Vec<u32> {
         let cx = self.cx();
         let host = cx.for_host();
-        let Ok(driver) = catalog::library("cuda").and_then(|library| locate::driver(&host, library)) else { return Vec::new() };
+        let Ok(driver) = catalog::library("cuda").and_then(|library| locate::driver(&host, library)) else {
+            return Vec::new();
+        };
         cx.cargo.watch_variable("CUDA_VISIBLE_DEVICES");
         let mut capabilities = self.ask_gpus(driver.path());
         capabilities.sort_unstable();
@@ -42,7 +44,7 @@ impl Toolkit {
 
     #[cfg(any(feature = "kernels", feature = "runtime"))]
     fn ask_gpus(&self, driver: &std::path::Path) -> Vec<u32> {
-        let gpus = crate::loading::open(driver).and_then(crate::loading::driver::gpus);
+        let gpus = crate::loading::open(driver).and_then(|driver| crate::loading::driver::gpus(&driver));
         gpus.unwrap_or_default().iter().map(|gpu| gpu.capability).collect()
     }
 
@@ -50,7 +52,11 @@ impl Toolkit {
     #[cfg(not(any(feature = "kernels", feature = "runtime")))]
     fn ask_gpus(&self, _driver: &std::path::Path) -> Vec<u32> {
         let cx = self.cx();
-        let helper = self.finder().quietly().custom_binary(&"__nvcc_device_query".into()).map(|helper| cx.command(helper.path()));
+        let helper = self
+            .finder()
+            .quietly()
+            .custom_binary(&"__nvcc_device_query".into())
+            .map(|helper| cx.command(helper.path()));
         let command = helper.unwrap_or_else(|_| {
             let mut command = cx.command("nvidia-smi".as_ref());
             command.args(["--query-gpu=compute_cap", "--format=csv,noheader"]);

@@ -67,7 +67,9 @@ impl Resolver<'_> {
         }
         let cx = self.toolkit.cx();
         let Some(setting) = cx.setting("CUDAARCHS").or_else(|| cx.setting("CUDA_COMPUTE_CAP")) else { return Ok(None) };
-        self.expand(&setting.value, false).map(Some).map_err(|error| error.note(format!("it comes from {}={}", setting.name, setting.value)))
+        self.expand(&setting.value, false)
+            .map(Some)
+            .map_err(|error| error.note(format!("it comes from {}={}", setting.name, setting.value)))
     }
 
     /// The first that applies of: a choice, the local GPUs, the crate's defaults. `None` leaves only the portable set.
@@ -106,12 +108,16 @@ impl Resolver<'_> {
             };
             if nearest != gpu {
                 let release = version::release(self.toolkit.version());
-                self.toolkit.cx().cargo.warn(&format!("CUDA {release} does not know this machine's sm_{gpu} GPU; it gets the PTX of sm_{nearest}"));
+                self.toolkit.cx().cargo.warn(&format!(
+                    "CUDA {release} does not know this machine's sm_{gpu} GPU; it gets the PTX of sm_{nearest}"
+                ));
             }
             archs.push(Arch { capability: nearest, suffix: None, real: nearest == gpu, ptx: true });
         }
         match too_old {
-            Some(error) if archs.is_empty() || !passes_over_old => Err(error.note("that is this machine's GPU").help("set CUDAARCHS to build for other machines")),
+            Some(error) if archs.is_empty() || !passes_over_old => {
+                Err(error.note("that is this machine's GPU").help("set CUDAARCHS to build for other machines"))
+            }
             _ => Ok(Some(merged(archs)).filter(|archs| !archs.is_empty())),
         }
     }
@@ -129,8 +135,11 @@ impl Resolver<'_> {
                 Spec::All | Spec::AllMajor => archs.extend(self.spread(spec == Spec::AllMajor)?),
                 Spec::Native if lenient => {}
                 Spec::Native => archs.extend(self.local(false)?.ok_or_else(|| {
-                    Error::new(ErrorKind::NotFound, "`native` needs a local GPU, and none was found or this is a cross build")
-                        .help("name the architectures, as in CUDAARCHS=\"80;89\"")
+                    Error::new(
+                        ErrorKind::NotFound,
+                        "`native` needs a local GPU, and none was found or this is a cross build",
+                    )
+                    .help("name the architectures, as in CUDAARCHS=\"80;89\"")
                 })?),
             }
         }
@@ -151,27 +160,38 @@ impl Resolver<'_> {
         };
         let release = self.toolkit.version();
         if arch.capability < oldest || (release.major, release.minor) < since {
-            return Err(Error::new(ErrorKind::Incompatible, format!("CUDA {} has no sm_{}", version::release(release), arch.name()))
-                .note(format!("that suffix needs sm_{oldest} and CUDA {}.{} or later", since.0, since.1))
-                .help(format!("use {}", arch.capability)));
+            return Err(Error::new(
+                ErrorKind::Incompatible,
+                format!("CUDA {} has no sm_{}", version::release(release), arch.name()),
+            )
+            .note(format!("that suffix needs sm_{oldest} and CUDA {}.{} or later", since.0, since.1))
+            .help(format!("use {}", arch.capability)));
         }
         Ok(())
     }
 
     fn below_minimum(&self, capability: u32) -> Error {
-        Error::new(ErrorKind::Incompatible, format!("this crate's kernels need sm_{} or later, not sm_{capability}", self.minimum))
+        Error::new(
+            ErrorKind::Incompatible,
+            format!("this crate's kernels need sm_{} or later, not sm_{capability}", self.minimum),
+        )
     }
 
     fn unsupported(&self, capability: u32) -> Error {
         let release = self.toolkit.version();
         let supported = self.supported.iter().map(u32::to_string).collect::<Vec<_>>().join(", ");
-        let error = Error::new(ErrorKind::Incompatible, format!("CUDA {} cannot compile for sm_{capability}", version::release(release)))
-            .note(format!("it supports {supported}"));
+        let error = Error::new(
+            ErrorKind::Incompatible,
+            format!("CUDA {} cannot compile for sm_{capability}", version::release(release)),
+        )
+        .note(format!("it supports {supported}"));
         match HISTORY.iter().find(|(known, ..)| *known == capability) {
             Some((_, (major, minor), _)) if (release.major, release.minor) < (*major, *minor) => {
                 error.help(format!("set CUDA_PATH to CUDA {major}.{minor} or later"))
             }
-            Some((_, _, Some((major, minor)))) => error.help(format!("the last toolkit that has it is CUDA {major}.{minor}; set CUDA_PATH to that")),
+            Some((_, _, Some((major, minor)))) => {
+                error.help(format!("the last toolkit that has it is CUDA {major}.{minor}; set CUDA_PATH to that"))
+            }
             _ => error.help("choose one of those, or set CUDA_PATH to a newer toolkit"),
         }
     }

@@ -48,7 +48,8 @@ pub(crate) fn choose(cx: &Context, root: Option<&Path>, require_headers: bool) -
     let pin = cx.setting("CUDA_BUILD_VERSION");
     let from_pin = |error: Error| error.note("it comes from CUDA_BUILD_VERSION");
     let range = pin.as_ref().map(|pin| version::pin(&pin.value).map_err(from_pin)).transpose()?;
-    let is_pinned = |found: &Installation| range.as_ref().is_none_or(|range| found.version().is_some_and(|v| range.matches(v)));
+    let is_pinned =
+        |found: &Installation| range.as_ref().is_none_or(|range| found.version().is_some_and(|v| range.matches(v)));
 
     let named = super::bound(cx).or_else(|| root.map(|root| super::named_in_code(cx, root)));
     let is_named = named.is_some();

@@ -117,7 +117,8 @@ impl Installation {
                     .help("reinstall this toolkit, or set CUDA_PATH to another")
             })?;
             if let Some(first) = self.version.as_ref().filter(|first| **first != version) {
-                let summary = format!("the listed prefixes hold both CUDA {first} and {version}, and must form one toolkit");
+                let summary =
+                    format!("the listed prefixes hold both CUDA {first} and {version}, and must form one toolkit");
                 return Err(Error::new(ErrorKind::BadSetting, summary)
                     .note(format!("{} is from {version}", header.display()))
                     .help("list only the prefixes of the toolkit that you want"));
@@ -141,7 +142,8 @@ impl Installation {
 
     fn version_without_headers(&self) -> Option<Version> {
         let named = self.cudart.as_ref().map(|path| names::numbers_in(&files::resolved(path), "cudart"));
-        let packaged = || ["cudart", "nvrtc", "nvcc", "cublas"].iter().find_map(|name| self.package(catalog::product(name)));
+        let packaged =
+            || ["cudart", "nvrtc", "nvcc", "cublas"].iter().find_map(|name| self.package(catalog::product(name)));
         match named.unwrap_or_default()[..] {
             [major, minor, _, ..] => Some(Version::new(major, minor, 0)),
             _ => packaged().map(|package| Version::new(package.version.major, package.version.minor, 0)),
@@ -173,7 +175,11 @@ impl Installation {
         let triple = &cx.target.triple;
         let summary = format!("the CUDA toolkit at {} has no files for {triple}", self.root().display());
         let variable = format!("CUDA_PATH_{}", triple.replace('-', "_"));
-        Some(Error::new(ErrorKind::Incompatible, summary).note(reason).help(format!("set {variable} to a toolkit for that target")))
+        Some(
+            Error::new(ErrorKind::Incompatible, summary)
+                .note(reason)
+                .help(format!("set {variable} to a toolkit for that target")),
+        )
     }
 
     /// The cu11 and cu12 wheels unpack into the same directories, and only cu12 has static libraries.
@@ -181,8 +187,15 @@ impl Installation {
         let major = self.major().filter(|&major| major < 12 && self.layout.packaging == Packaging::SplitWheels)?;
         let runtime = catalog::product("cudart").wheel;
         let newer = self.packages().iter().find(|package| package.name == runtime && package.flavour > Some(major))?;
-        let summary = format!("the CUDA {major} and {} wheels in {} overwrote each other", newer.version.major, self.root().display());
-        let fix = format!("pip uninstall {runtime}-cu{major} && pip install --force-reinstall {runtime}-cu{}", newer.version.major);
+        let summary = format!(
+            "the CUDA {major} and {} wheels in {} overwrote each other",
+            newer.version.major,
+            self.root().display()
+        );
+        let fix = format!(
+            "pip uninstall {runtime}-cu{major} && pip install --force-reinstall {runtime}-cu{}",
+            newer.version.major
+        );
         Some(Error::new(ErrorKind::Incompatible, summary).help(fix))
     }
 

@@ -86,7 +86,12 @@ static LAYOUTS: &[Layout] = &[
             "Library/include/targets/{win}",
             "nvvm/include|Library/nvvm/include",
         ],
-        lib: &["targets/{target}/lib|Library/lib/{win}|lib", "Library/lib", "lib64", "nvvm/lib64|Library/nvvm/lib/{win}"],
+        lib: &[
+            "targets/{target}/lib|Library/lib/{win}|lib",
+            "Library/lib",
+            "lib64",
+            "nvvm/lib64|Library/nvvm/lib/{win}",
+        ],
         dll: &["Library/bin/{win}", "Library/bin", "bin", "Library/nvvm/bin/{win}", "Library/nvvm/bin"],
         bin: &["Library/bin|bin", "nvvm/bin|Library/nvvm/bin", "compute-sanitizer"],
         bitcode: &["nvvm/libdevice|Library/nvvm/libdevice|DLLs|lib"],

@@ -37,10 +37,10 @@ impl Candidates {
         }
     }
 
-    fn add_step(&mut self, cx: &Context, step: guesses::Step) {
+    fn add_step(&mut self, cx: &Context, step: guesses::Step, may_run: bool) {
         let mut more = Vec::new();
         for (place, via) in step {
-            match at(cx, &place, &via, true) {
+            match at(cx, &place, &via, may_run) {
                 Ok(found) => more.extend(found),
                 Err(why) => self.skipped.push(format!("skipped {} ({via}): {why}", place.display())),
             }
@@ -116,9 +116,9 @@ fn named(cx: &Context, paths: &[PathBuf], via: &FoundVia, may_run: bool) -> Resu
 }
 
 fn named_by(cx: &Context, setting: &Setting, may_run: bool) -> Result<Vec<Installation>> {
-    named(cx, &variables::existing_paths(cx, setting)?, &FoundVia::Variable(setting.name.clone()), may_run).map_err(|why| {
-        setting.invalid("is not a CUDA toolkit").note(why).help(format!("correct {}, or unset it", setting.name))
-    })
+    named(cx, &variables::existing_paths(cx, setting)?, &FoundVia::Variable(setting.name.clone()), may_run).map_err(
+        |why| setting.invalid("is not a CUDA toolkit").note(why).help(format!("correct {}, or unset it", setting.name)),
+    )
 }
 
 pub(crate) fn named_in_code(cx: &Context, root: &Path) -> Result<Vec<Installation>> {
@@ -126,9 +126,12 @@ pub(crate) fn named_in_code(cx: &Context, root: &Path) -> Result<Vec<Installatio
     crate::cargo::path_text(&root)?;
     let found = std::fs::metadata(&root).map_err(|cause| cause.to_string());
     found.and_then(|_| named(cx, std::slice::from_ref(&root), &FoundVia::Argument, true)).map_err(|why| {
-        Error::new(ErrorKind::BadSetting, format!("the root {} that the code names is not a CUDA toolkit", root.display()))
-            .note(why)
-            .help("correct the path that is given to `root`")
+        Error::new(
+            ErrorKind::BadSetting,
+            format!("the root {} that the code names is not a CUDA toolkit", root.display()),
+        )
+        .note(why)
+        .help("correct the path that is given to `root`")
     })
 }
 
@@ -148,16 +151,22 @@ pub(crate) fn bound(cx: &Context) -> Option<Result<Vec<Installation>>> {
     }))
 }
 
-/// Every guess, ranked. `pkg-config` starts processes, so it is asked only if `is_enough` accepts no earlier guess.
-pub(crate) fn guess(cx: &Context, is_enough: &dyn Fn(&Installation) -> bool) -> Candidates {
+/// The guesses before `pkg-config`. Without `may_run`, an opaque `nvcc` wrapper is not asked where its toolkit is.
+pub(crate) fn usual(cx: &Context, may_run: bool) -> Candidates {
     let mut candidates = Candidates::default();
     for step in guesses::usual(cx) {
-        candidates.add_step(cx, step);
+        candidates.add_step(cx, step, may_run);
     }
+    candidates
+}
+
+/// Every guess, ranked. `pkg-config` starts processes, so it is asked only if `is_enough` accepts no earlier guess.
+pub(crate) fn guess(cx: &Context, is_enough: &dyn Fn(&Installation) -> bool) -> Candidates {
+    let mut candidates = usual(cx, true);
     if !candidates.found.iter().any(is_enough) {
-        candidates.add_step(cx, guesses::pkg_config(cx));
+        candidates.add_step(cx, guesses::pkg_config(cx), true);
     }
-    candidates.add_step(cx, guesses::distribution(cx));
+    candidates.add_step(cx, guesses::distribution(cx), true);
     candidates.rank();
     candidates
 }

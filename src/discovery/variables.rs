@@ -43,6 +43,7 @@ pub(crate) fn switched_off(cx: &Context) -> Result<Option<&'static str>> {
 
 /// A compiler as variables give it: `[launcher] program [flags]`.
 pub(crate) struct CompilerLine {
+    #[cfg_attr(not(feature = "kernels"), allow(dead_code, reason = "only kernels are compiled through it"))]
     pub launcher: Option<String>,
     pub program: String,
     pub flags: Vec<String>,
@@ -51,7 +52,8 @@ pub(crate) struct CompilerLine {
 impl CompilerLine {
     pub(crate) fn parse(value: &str) -> Self {
         let mut words = if Path::new(value).exists() { vec![value.to_owned()] } else { text::split_words(value) };
-        let is_launcher = |word: &str| Path::new(word).file_stem().is_some_and(|stem| LAUNCHERS.iter().any(|l| stem == *l));
+        let is_launcher =
+            |word: &str| Path::new(word).file_stem().is_some_and(|stem| LAUNCHERS.iter().any(|l| stem == *l));
         let launcher = (words.len() > 1 && is_launcher(&words[0])).then(|| words.remove(0));
         let program = if words.is_empty() { String::new() } else { words.remove(0) };
         Self { launcher, program, flags: words }

@@ -69,7 +69,9 @@ pub(crate) fn better_guesses(cx: &Context, chosen: Option<&Installation>) -> Res
             awaited.push(root.join("bin/nvcc"));
             for site in place::site_packages(&root) {
                 let nvidia = site.join("nvidia");
-                awaited.extend(["cuda_runtime/include/cuda.h", "cu13/include/cuda.h", "cu13/bin/nvcc"].map(|f| nvidia.join(f)));
+                awaited.extend(
+                    ["cuda_runtime/include/cuda.h", "cu13/include/cuda.h", "cu13/bin/nvcc"].map(|f| nvidia.join(f)),
+                );
             }
         }
         for root in guesses::FIXED_PREFIXES.map(|prefix| cx.system_path(prefix)) {

@@ -44,6 +44,7 @@ pub(crate) fn shared_needs(library: &Library, path: &Path) -> Vec<(&'static Libr
 pub(super) struct Closure<'a> {
     toolkit: &'a Toolkit,
     prefers_static: Option<bool>,
+    named_cudart: Option<Linkage>,
     /// Each library after all that it needs.
     entries: Vec<Entry>,
     visited: Vec<(&'static str, bool)>,
@@ -51,11 +52,15 @@ pub(super) struct Closure<'a> {
 
 impl<'a> Closure<'a> {
     /// Each library comes before those that it needs, and the named ones keep their order where they can.
-    pub(super) fn of(toolkit: &'a Toolkit, libraries: &[&'static Library], linkage: Linkage) -> Result<Vec<Entry>> {
+    pub(super) fn of(toolkit: &'a Toolkit, libraries: &[(&'static Library, Linkage)]) -> Result<Vec<Entry>> {
         let prefers_static = toolkit.cx().choice("CUDA_BUILD_LINK", &["static"], &["dynamic", "shared", "dylib"])?;
-        let mut closure = Self { toolkit, prefers_static, entries: Vec::new(), visited: Vec::new() };
-        for library in libraries.iter().rev() {
-            closure.add(library, linkage)?;
+        let mut closure =
+            Self { toolkit, prefers_static, named_cudart: None, entries: Vec::new(), visited: Vec::new() };
+        // A runtime that is named here is the one that the other libraries get.
+        closure.named_cudart =
+            libraries.iter().find(|(library, _)| library.name == "cudart").map(|(_, linkage)| *linkage);
+        for (library, linkage) in libraries.iter().rev() {
+            closure.add(library, *linkage)?;
         }
         closure.entries.reverse();
         Ok(closure.entries)
@@ -70,12 +75,14 @@ impl<'a> Closure<'a> {
         }
         // One crate never gets two runtimes. The CUDA 11 wheels have only the shared one.
         let finder = self.toolkit.finder().quietly();
-        let has_only_shared = || self.toolkit.version().major < 12 && finder.archive(library).is_err() && finder.shared(library).is_ok();
+        let has_only_shared =
+            || self.toolkit.version().major < 12 && finder.archive(library).is_err() && finder.shared(library).is_ok();
         self.toolkit.0.static_cudart.get().copied().or(self.prefers_static).unwrap_or_else(|| !has_only_shared())
     }
 
     fn add(&mut self, library: &'static Library, linkage: Linkage) -> Result<()> {
-        let is_static = linkage == Linkage::Static || (linkage == Linkage::Default && self.is_static_by_default(library));
+        let is_static =
+            linkage == Linkage::Static || (linkage == Linkage::Default && self.is_static_by_default(library));
         if self.visited.contains(&(library.name, is_static)) {
             return Ok(());
         }
@@ -84,9 +91,11 @@ impl<'a> Closure<'a> {
         let form = if is_static {
             // The full static cuFFT needs a device link, which only its callbacks are worth.
             let plain_cufft = || finder.quietly().archive(catalog::library("cufft_nocallback").ok()?).ok();
-            let archive = (library.name == "cufft").then(plain_cufft).flatten().map_or_else(|| finder.archive(library), Ok)?;
+            let archive =
+                (library.name == "cufft").then(plain_cufft).flatten().map_or_else(|| finder.archive(library), Ok)?;
             for name in library.archive.unwrap_or_default().iter().rev() {
-                let linkage = if *name == "cudart" { Linkage::Default } else { Linkage::Static };
+                let linkage =
+                    if *name == "cudart" { self.named_cudart.unwrap_or(Linkage::Default) } else { Linkage::Static };
                 self.add_if_shipped(catalog::library(name)?, linkage, library)?;
             }
             Form::Archive(archive)

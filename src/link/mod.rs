@@ -9,13 +9,13 @@ mod stand_in;
 
 use std::path::PathBuf;
 
-use closure::{Closure, Form, Linkage};
+use closure::{Closure, Entry, Form, Linkage};
 use stage::Stage;
 #[cfg(feature = "kernels")]
 pub(crate) use stage::system_libraries;
 
 use crate::cargo::{self, Batch};
-use crate::catalog::{self, LIBRARIES, Origin};
+use crate::catalog::{self, LIBRARIES, Library, Origin};
 use crate::discovery::FoundVia;
 use crate::environment::Context;
 use crate::error::Result;
@@ -46,37 +46,48 @@ impl Toolkit {
     }
 
     fn link_as(&self, names: &[String], linkage: Linkage, whole: bool) -> Result<()> {
-        self.cx().cargo.emit(self.link_lines(names, linkage, whole)?);
+        let mut named = Vec::new();
+        for name in names {
+            // `cudart_static` says how it wants to be linked.
+            let says_static = linkage == Linkage::Default && text::matches("*_static", name.trim());
+            named.push((catalog::library(name)?, if says_static { Linkage::Static } else { linkage }));
+        }
+        let entries = Closure::of(self, &named)?;
+        let is_named = |library: &Library| named.iter().any(|(known, _)| known.name == library.name);
+        for entry in entries.iter().filter(|entry| entry.library.name == "nvJitLink" && is_named(entry.library)) {
+            if let Form::Archive(linker) | Form::Shared(linker) = &entry.form {
+                guard::jit_linker_fits_toolkit(self.finder(), linker)?;
+            }
+        }
+        self.cx().cargo.emit(self.lines(&entries, &|library| whole && is_named(library), false)?);
         Ok(())
     }
 
-    pub(crate) fn link_lines(&self, names: &[String], linkage: Linkage, whole: bool) -> Result<Batch> {
-        let (cx, mut named) = (self.cx(), Vec::new());
-        for name in names {
-            named.push(catalog::library(name)?);
-        }
-        // `cudart_static` says how it wants to be linked.
-        let all_static = !names.is_empty() && names.iter().all(|name| text::matches("*_static", name.trim()));
-        let linkage = if all_static && linkage == Linkage::Default { Linkage::Static } else { linkage };
-        let entries = Closure::of(self, &named, linkage)?;
+    /// What must follow a library of kernels.
+    #[cfg(feature = "kernels")]
+    pub(crate) fn lines_after_kernels(
+        &self,
+        cudadevrt: Option<crate::Located>,
+        cudart: Option<Linkage>,
+    ) -> Result<Batch> {
+        let (runtime, device_runtime) = (catalog::library("cudart")?, catalog::library("cudadevrt")?);
+        let mut entries =
+            Vec::from_iter(cudadevrt.map(|found| Entry { library: device_runtime, form: Form::Archive(found) }));
+        entries.extend(Closure::of(self, &Vec::from_iter(cudart.map(|linkage| (runtime, linkage))))?);
+        self.lines(&entries, &|_| false, true)
+    }
 
+    fn lines(&self, entries: &[Entry], is_whole: &dyn Fn(&Library) -> bool, has_own_cpp: bool) -> Result<Batch> {
         let identity = format!("CUDA {} at {}", self.version(), self.0.installation.prefix.real.display());
-        let mut stage = Stage::new(cx, &identity)?;
-        for entry in &entries {
-            let is_named = named.iter().any(|library| library.name == entry.library.name);
-            if let Form::Archive(found) | Form::Shared(found) = &entry.form
-                && is_named
-                && entry.library.name == "nvJitLink"
-            {
-                guard::jit_linker_fits_toolkit(self.finder(), found)?;
-            }
+        let mut stage = Stage::new(self.cx(), &identity)?;
+        for entry in entries {
             match &entry.form {
-                Form::Archive(archive) => stage.archive(archive.path(), whole && is_named)?,
+                Form::Archive(archive) => stage.archive(archive.path(), is_whole(entry.library))?,
                 Form::Shared(shared) => stage.shared(self.finder(), entry.library, shared.path())?,
                 Form::Driver => stage.driver(self.finder(), entry.library)?,
             }
         }
-        if entries.iter().any(|entry| matches!(entry.form, Form::Archive(_))) {
+        if has_own_cpp || entries.iter().any(|entry| matches!(entry.form, Form::Archive(_))) {
             stage.system_libraries();
         }
         let batch = stage.finish_with_marker(&identity)?;

@@ -53,7 +53,10 @@ impl<'a> Stage<'a> {
     /// Archives are named with no kind: `static=` would copy them into the rlib, and `-bundle` cannot be repeated.
     pub(super) fn archive(&mut self, archive: &Path, whole: bool) -> Result<()> {
         let name = files::name_of(archive);
-        let stem = name.strip_suffix(".lib").or(name.strip_prefix("lib").and_then(|name| name.strip_suffix(".a"))).unwrap_or(name);
+        let stem = name
+            .strip_suffix(".lib")
+            .or(name.strip_prefix("lib").and_then(|name| name.strip_suffix(".a")))
+            .unwrap_or(name);
         let whole_stem = format!("{stem}_whole");
         if whole {
             files::link(archive, &self.archive_path(&whole_stem))?;
@@ -105,10 +108,15 @@ impl<'a> Stage<'a> {
         if target.is_windows() {
             return match finder.import_library(library) {
                 Ok(found) => files::link(found.path(), &staged),
-                Err(missing) => stand_in::import_library(self.cx, locate::driver(self.cx, library).or(Err(missing))?.path(), &staged),
+                Err(missing) => stand_in::import_library(
+                    self.cx,
+                    locate::driver(self.cx, library).or(Err(missing))?.path(),
+                    &staged,
+                ),
             };
         }
-        let mut stubs = finder.toolkit.dirs.lib.iter().map(|dir| dir.join("stubs").join(names::plain_shared_name(target, stem)));
+        let mut stubs =
+            finder.toolkit.dirs.lib.iter().map(|dir| dir.join("stubs").join(names::plain_shared_name(target, stem)));
         if let Some(stub) = stubs.find(|stub| object::check(stub, Kind::Shared, target.platform).is_ok()) {
             return files::link(&stub, &staged);
         }
@@ -121,7 +129,11 @@ impl<'a> Stage<'a> {
     pub(super) fn installed_driver(&mut self, library: &Library, path: &Path) -> Result<()> {
         self.cx.cargo.watch_installed(path)?;
         let (_, staged) = self.name_driver(library);
-        if self.cx.target.is_windows() { stand_in::import_library(self.cx, path, &staged) } else { files::link(path, &staged) }
+        if self.cx.target.is_windows() {
+            stand_in::import_library(self.cx, path, &staged)
+        } else {
+            files::link(path, &staged)
+        }
     }
 
     fn name_driver(&mut self, library: &Library) -> (&'static str, PathBuf) {

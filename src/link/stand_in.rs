@@ -18,7 +18,8 @@ const DECLARATIONS: [(&str, &str, &str, &[&str]); 2] = [
 /// Every symbol that a header can make a program refer to: those that it declares, and those that its macros select.
 fn symbols_in(header: &str, prefix: &str, marker: &str, symbols: &mut Vec<String>) {
     let is_function = |word: &&str| word.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(char::is_uppercase));
-    let words = |text| str::split(text, |character| !text::is_identifier_char(character)).filter(|word| !word.is_empty());
+    let words =
+        |text| str::split(text, |character| !text::is_identifier_char(character)).filter(|word| !word.is_empty());
     for after_marker in header.split(marker).skip(1) {
         symbols.extend(words(after_marker).next().filter(is_function).map(str::to_owned));
     }
@@ -26,7 +27,12 @@ fn symbols_in(header: &str, prefix: &str, marker: &str, symbols: &mut Vec<String
         let line = definition.lines().next().unwrap_or_default();
         for name in words(line).filter(is_function) {
             symbols.push(name.to_owned());
-            symbols.extend([("PTDS", "_ptds"), ("PTSZ", "_ptsz")].iter().filter(|(m, _)| line.contains(m)).map(|(_, end)| format!("{name}{end}")));
+            symbols.extend(
+                [("PTDS", "_ptds"), ("PTSZ", "_ptsz")]
+                    .iter()
+                    .filter(|(m, _)| line.contains(m))
+                    .map(|(_, end)| format!("{name}{end}")),
+            );
         }
     }
 }
@@ -34,7 +40,8 @@ fn symbols_in(header: &str, prefix: &str, marker: &str, symbols: &mut Vec<String
 /// A stub for one of the driver's libraries, made from the toolkit's headers.
 pub(super) fn driver_stub(finder: Finder, library: &'static Library) -> Result<Vec<u8>> {
     let declarations = DECLARATIONS.iter().find(|(name, ..)| *name == library.name);
-    let (_, prefix, marker, headers) = declarations.ok_or_else(|| finder.not_available(&format!("a stub for {}", library.name)))?;
+    let (_, prefix, marker, headers) =
+        declarations.ok_or_else(|| finder.not_available(&format!("a stub for {}", library.name)))?;
     let dir = finder.header_dir(library.product())?.path;
     let mut symbols = Vec::new();
     for header in headers.iter().filter_map(|header| fs::read(dir.join(header)).ok()) {
@@ -47,9 +54,14 @@ pub(super) fn driver_stub(finder: Finder, library: &'static Library) -> Result<V
 
 /// Has rustc write an import library for a DLL: an rlib with `raw-dylib` imports is one.
 pub(super) fn import_library(cx: &Context, dll: &Path, output: &Path) -> Result<()> {
-    let failed = |why: String| Error::new(ErrorKind::CompilerFailed, format!("cannot make an import library for {}", dll.display())).note(why);
+    let failed = |why: String| {
+        Error::new(ErrorKind::CompilerFailed, format!("cannot make an import library for {}", dll.display())).note(why)
+    };
     let exports = object::exports(dll).ok_or_else(|| failed("its exports cannot be read".to_owned()))?;
-    let mut source = format!("#![no_std]\n#[link(name = {:?}, kind = \"raw-dylib\", modifiers = \"+verbatim\")]\nextern \"C\" {{\n", files::name_of(dll));
+    let mut source = format!(
+        "#![no_std]\n#[link(name = {:?}, kind = \"raw-dylib\", modifiers = \"+verbatim\")]\nextern \"C\" {{\n",
+        files::name_of(dll)
+    );
     for (index, name) in exports.iter().enumerate() {
         source += &format!("#[link_name = {name:?}] pub fn import_{index}();\n");
     }
@@ -57,7 +69,9 @@ pub(super) fn import_library(cx: &Context, dll: &Path, output: &Path) -> Result<
     files::write(&source_path, (source + "}\n").as_bytes())?;
     let _ = fs::remove_file(output);
     let mut rustc = cx.command(&cx.undeclared("RUSTC").map_or_else(|| PathBuf::from("rustc"), PathBuf::from));
-    rustc.args(["--crate-type=rlib", "--crate-name=imports", "--target", &cx.target.triple, "-o"]).args([output, &source_path]);
+    rustc
+        .args(["--crate-type=rlib", "--crate-name=imports", "--target", &cx.target.triple, "-o"])
+        .args([output, &source_path]);
     match process::ask(rustc, process::PATIENCE) {
         Ok(answer) if answer.succeeded => Ok(()),
         Ok(answer) => Err(failed(answer.text)),

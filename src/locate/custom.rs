@@ -72,7 +72,8 @@ impl Finder<'_> {
             return Err(Error::new(ErrorKind::BadSetting, format!("{name:?} is not the name of a {noun}"))
                 .help("give the bare name, and the directory through `Search::location`"));
         }
-        let locations: Vec<PathBuf> = search.locations.iter().filter_map(|path| std::path::absolute(path).ok()).collect();
+        let locations: Vec<PathBuf> =
+            search.locations.iter().filter_map(|path| std::path::absolute(path).ok()).collect();
         let first = Source::at(self.cx, &locations, self.toolkit.major(), FoundVia::Argument);
         let range = search.range.as_ref().map(|range| format!(" in version {range}")).unwrap_or_default();
         let what = format!("the {noun} {}{range}", search.names.join(" or "));
@@ -101,9 +102,11 @@ impl Finder<'_> {
                 })
             })
         };
-        let (slot, noun) = if search.as_static { (Slot::Lib, "static library") } else { (Slot::Shared, "shared library") };
+        let (slot, noun) =
+            if search.as_static { (Slot::Lib, "static library") } else { (Slot::Shared, "shared library") };
         let check = |path: &Path| Ok(version_of(path));
-        let wanted = Wanted { name: &search.names[0], what: String::new(), product: None, slot, pick: &pick, check: &check };
+        let wanted =
+            Wanted { name: &search.names[0], what: String::new(), product: None, slot, pick: &pick, check: &check };
         self.custom(search, noun, wanted)
     }
 
@@ -112,7 +115,8 @@ impl Finder<'_> {
             search.names.iter().find_map(|name| names::program_in(&self.cx.host, &dirs.bin, name, rejections))
         };
         let name = &search.names[0];
-        let wanted = Wanted { name, what: String::new(), product: None, slot: Slot::Bin, pick: &pick, check: &|_| Ok(None) };
+        let wanted =
+            Wanted { name, what: String::new(), product: None, slot: Slot::Bin, pick: &pick, check: &|_| Ok(None) };
         self.custom(search, "program", wanted)
     }
 }

@@ -5,12 +5,21 @@ use std::path::{Path, PathBuf};
 
 use super::names::{self, Rejection};
 use crate::catalog::Library;
+use crate::discovery::guesses;
 use crate::environment::Context;
+use crate::error::{Error, ErrorKind};
 use crate::files;
 
 /// WSL and NixOS keep the driver apart.
-const FIXED_DIRS: [&str; 7] =
-    ["usr/lib/{multiarch}", "usr/lib64", "lib64", "usr/lib", "usr/lib/wsl/lib", "run/opengl-driver/lib", "usr/lib/{multiarch}/tegra"];
+const FIXED_DIRS: [&str; 7] = [
+    "usr/lib/{multiarch}",
+    "usr/lib64",
+    "lib64",
+    "usr/lib",
+    "usr/lib/wsl/lib",
+    "run/opengl-driver/lib",
+    "usr/lib/{multiarch}/tegra",
+];
 
 /// The directories that the user put on the loader's path. Relative and empty entries would mean the current directory.
 pub(crate) fn path_dirs(cx: &Context) -> Vec<PathBuf> {
@@ -18,28 +27,28 @@ pub(crate) fn path_dirs(cx: &Context) -> Vec<PathBuf> {
     std::env::split_paths(&list).filter(|dir| dir.is_absolute()).collect()
 }
 
-/// The system's own directories, those in which `ld.so.cache` knows this library first.
-pub(crate) fn system_dirs(cx: &Context, stem: &str) -> Vec<PathBuf> {
-    if cx.target.is_windows() {
-        let windows = cx.undeclared("SystemRoot").map_or_else(|| cx.system_path("Windows"), PathBuf::from);
-        return vec![windows.join("System32"), crate::discovery::guesses::program_files(cx).join("NVIDIA Corporation/NVSMI")];
-    }
-    let mut dirs = Vec::new();
-    // Whatever the cache's format, it holds each library's path as a C string.
+/// The files of one library that `ld.so.cache` knows. Whatever its format, it holds each path as a C string.
+pub(crate) fn cached_files(cx: &Context, stem: &str) -> Vec<PathBuf> {
     let cache = std::fs::read(cx.system_path("etc/ld.so.cache")).unwrap_or_default();
-    let ending = format!("/lib{stem}.so");
+    let name = format!("/lib{stem}.so");
+    let mut paths = Vec::new();
     for entry in cache.split(|&byte| byte == 0) {
         if let [b'/', relative @ ..] = entry
             && let Ok(relative) = std::str::from_utf8(relative)
-            && relative.contains(&ending)
+            && relative.contains(&name)
         {
-            files::push_new(&mut dirs, files::dir_of(&cx.system_path(relative)).to_owned());
+            paths.push(cx.system_path(relative));
         }
     }
-    for dir in FIXED_DIRS {
-        files::push_new(&mut dirs, cx.system_path(&dir.replace("{multiarch}", &cx.target.multiarch())));
+    paths
+}
+
+pub(crate) fn fixed_dirs(cx: &Context) -> Vec<PathBuf> {
+    if cx.target.is_windows() {
+        let windows = cx.undeclared("SystemRoot").map_or_else(|| cx.system_path("Windows"), PathBuf::from);
+        return vec![windows.join("System32"), guesses::program_files(cx).join("NVIDIA Corporation/NVSMI")];
     }
-    dirs
+    FIXED_DIRS.iter().map(|dir| cx.system_path(&dir.replace("{multiarch}", &cx.target.multiarch()))).collect()
 }
 
 /// One of the driver's libraries, as a program on this machine would get it.
@@ -50,9 +59,19 @@ pub(crate) fn driver_library(cx: &Context, library: &Library, rejections: &mut V
     if cx.target.is_windows() || library.name == "nvcudla" {
         file_names.push(names::plain_shared_name(&cx.target, stem));
     }
-    let mut first_in = |dirs: &[PathBuf]| names::first_fit(&cx.target, dirs, &file_names, crate::object::Kind::Shared, rejections);
+    let mut first_in =
+        |dirs: &[PathBuf]| names::first_fit(&cx.target, dirs, &file_names, crate::object::Kind::Shared, rejections);
     let on_path = if cx.is_cross() || cx.target.is_windows() { None } else { first_in(&path_dirs(cx)) };
-    on_path.or_else(|| first_in(&system_dirs(cx, stem)))
+    let cached = || cached_files(cx, stem).iter().map(|file| files::dir_of(file).to_owned()).collect::<Vec<_>>();
+    on_path.or_else(|| first_in(&[cached(), fixed_dirs(cx)].concat()))
+}
+
+pub(crate) fn no_driver(library: &Library) -> Error {
+    Error::new(
+        ErrorKind::NotFound,
+        format!("the NVIDIA driver is not installed: its library `{}` is missing", library.name),
+    )
+    .help("install the NVIDIA driver; in a container, start it with `--gpus all`")
 }
 
 /// The driver's release, such as 535.261.3, where the file's name tells it.

@@ -9,8 +9,8 @@ pub(crate) mod sources;
 use std::path::{Path, PathBuf};
 
 pub use custom::Search;
-pub(crate) use parts::driver;
 use names::Rejection;
+pub(crate) use parts::driver;
 use semver::Version;
 use sources::{Slot, Source};
 
@@ -111,10 +111,16 @@ impl Finder<'_> {
             guard::refuse(cx, error)?;
             return self.accept(wanted, &source, path, None);
         }
-        let kind = if rejections.iter().any(|file| file.wrong_platform) { ErrorKind::Incompatible } else { ErrorKind::NotFound };
+        let kind = if rejections.iter().any(|file| file.wrong_platform) {
+            ErrorKind::Incompatible
+        } else {
+            ErrorKind::NotFound
+        };
         let error = match &binding {
-            Some(setting) => Error::new(kind, format!("{}={:?} does not hold {}", setting.name, setting.value, wanted.what))
-                .help(format!("correct {}, or unset it", setting.name)),
+            Some(setting) => {
+                Error::new(kind, format!("{}={:?} does not hold {}", setting.name, setting.value, wanted.what))
+                    .help(format!("correct {}, or unset it", setting.name))
+            }
             None => self.with_remedies(Error::new(kind, format!("{toolkit} lacks {}", wanted.what)), wanted),
         };
         searched.dedup();
@@ -126,7 +132,9 @@ impl Finder<'_> {
     fn belongs(&self, wanted: &Wanted, source: &Source, path: &Path) -> Result<()> {
         let (Some(product), Some(ours)) = (wanted.product, &self.toolkit.version) else { return Ok(()) };
         let theirs = match product.origin {
-            Origin::AddOn => sources::built_for(path, product).filter(|major| *major != ours.major).map(|major| major.to_string()),
+            Origin::AddOn => {
+                sources::built_for(path, product).filter(|major| *major != ours.major).map(|major| major.to_string())
+            }
             Origin::Toolkit if !source.is_toolkit() => {
                 let release = sources::release_around(self.cx, path);
                 release.filter(|theirs| !version::same_release(theirs, ours)).map(|theirs| version::release(&theirs))
@@ -160,14 +168,17 @@ impl Finder<'_> {
         }
         let others = discovery::all(&self.cx.silent(), None).found;
         let has_it = |other: &&Installation| {
-            other.prefix.real != self.toolkit.prefix.real && other.class() < 2 && (wanted.pick)(&other.dirs, &mut Vec::new()).is_some()
+            other.prefix.real != self.toolkit.prefix.real
+                && other.class() < 2
+                && (wanted.pick)(&other.dirs, &mut Vec::new()).is_some()
         };
         if let Some(other) = others.iter().find(has_it) {
             error = error.help(format!("or use {other}, which has it: {}", remedy::select(self.cx, other)));
         }
         if wanted.product.is_none_or(|product| product.origin == Origin::AddOn) {
             let name = wanted.product.map_or(wanted.name, |product| product.name);
-            error = error.help(format!("if it is installed elsewhere, set {} to that place", sources::dir_variable(name)));
+            error =
+                error.help(format!("if it is installed elsewhere, set {} to that place", sources::dir_variable(name)));
         }
         error
     }

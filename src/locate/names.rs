@@ -22,7 +22,11 @@ pub(crate) fn usual_shared_names(target: &Target, stem: &str, major: u64) -> Vec
     let minors: &[u64] = if (9..12).contains(&major) { &[2, 1, 0] } else { &[] };
     let mut names = Vec::new();
     if target.is_windows() {
-        names.extend([format!("{stem}64_{major}.dll"), format!("{stem}64_{major}0_0.dll"), format!("{stem}_{major}0_0.dll")]);
+        names.extend([
+            format!("{stem}64_{major}.dll"),
+            format!("{stem}64_{major}0_0.dll"),
+            format!("{stem}_{major}0_0.dll"),
+        ]);
         names.extend(minors.iter().map(|minor| format!("{stem}64_{major}{minor}.dll")));
     } else {
         names.push(format!("lib{stem}.so.{major}"));
@@ -60,7 +64,8 @@ pub(crate) fn numbers_in(path: &Path, stem: &str) -> Vec<u64> {
 
 /// The most telling numbers of a library: those of the file behind its links, else its own, else its soname's.
 pub(crate) fn numbers_of(path: &Path, stem: &str) -> Vec<u64> {
-    let linked = path.is_symlink().then(|| numbers_in(&files::resolved(path), stem)).filter(|numbers| !numbers.is_empty());
+    let linked =
+        path.is_symlink().then(|| numbers_in(&files::resolved(path), stem)).filter(|numbers| !numbers.is_empty());
     let named = linked.unwrap_or_else(|| numbers_in(path, stem));
     if named.is_empty() {
         return numbers_in(Path::new(&object::elf::dynamic(path).soname.unwrap_or_default()), stem);
@@ -82,7 +87,8 @@ pub(crate) fn companions(library: &Library, target: &Target, path: &Path) -> Vec
         return Vec::new();
     }
     let (dir, stem) = (files::dir_of(path), library.shared_stem(target));
-    let patterns = [format!("lib{stem}-*.so.#*"), format!("lib{stem}_*.so.#*"), format!("{stem}-*.dll"), format!("{stem}_*.dll")];
+    let patterns =
+        [format!("lib{stem}-*.so.#*"), format!("lib{stem}_*.so.#*"), format!("{stem}-*.dll"), format!("{stem}_*.dll")];
     let mut names = files::names_in(dir);
     names.retain(|name| !name.contains(".alt.") && patterns.iter().any(|pattern| text::matches(pattern, name)));
     names.iter().map(|name| dir.join(name)).collect()
@@ -153,11 +159,17 @@ pub(crate) fn shared_in(
     let mut usual = major.map(|major| usual_shared_names(target, stem, major)).unwrap_or_default();
     usual.push(plain_shared_name(target, stem));
     first_fit(target, dirs, &usual, Kind::Shared, rejections).or_else(|| {
-        dirs.chunks(1).find_map(|dir| first_fit(target, dir, &listed_shared_names(&dir[0], stem), Kind::Shared, rejections))
+        dirs.chunks(1)
+            .find_map(|dir| first_fit(target, dir, &listed_shared_names(&dir[0], stem), Kind::Shared, rejections))
     })
 }
 
-pub(crate) fn program_in(host: &Target, dirs: &[PathBuf], name: &str, rejections: &mut Vec<Rejection>) -> Option<PathBuf> {
+pub(crate) fn program_in(
+    host: &Target,
+    dirs: &[PathBuf],
+    name: &str,
+    rejections: &mut Vec<Rejection>,
+) -> Option<PathBuf> {
     let endings: &[&str] = if host.is_windows() { &[".exe", ".bat", ".cmd"] } else { &[""] };
     let file_names: Vec<String> = endings.iter().map(|ending| format!("{name}{ending}")).collect();
     first_fit(host, dirs, &file_names, Kind::Program, rejections)

@@ -60,7 +60,10 @@ impl Finder<'_> {
     fn versioned_headers(&self, library: &Library) -> Option<Located> {
         let product = library.product();
         let is_versioned = product.version.is_some() || library.name == "cudart";
-        is_versioned.then(|| self.quietly().header_dir(product).ok()).flatten().filter(|headers| headers.version.is_some())
+        is_versioned
+            .then(|| self.quietly().header_dir(product).ok())
+            .flatten()
+            .filter(|headers| headers.version.is_some())
     }
 
     fn ensure_shipped(&self, library: &Library) -> Result<()> {
@@ -68,7 +71,8 @@ impl Finder<'_> {
             return Err(self.not_available(library.name));
         }
         if self.toolkit.major().is_some_and(|major| major < library.since) {
-            let summary = format!("{} came with CUDA {}, and the toolkit is {}", library.name, library.since, self.toolkit);
+            let summary =
+                format!("{} came with CUDA {}, and the toolkit is {}", library.name, library.since, self.toolkit);
             return Err(Error::new(ErrorKind::NotAvailable, summary).help("set CUDA_PATH to a newer toolkit"));
         }
         Ok(())
@@ -86,7 +90,8 @@ impl Finder<'_> {
         let (target, headers) = (&self.cx.target, self.versioned_headers(library));
         let stem = library.shared_stem(target);
         let stated = headers.as_ref().and_then(Located::version);
-        let major = self.toolkit.major().filter(|_| library.numbered_like_toolkit).or(stated.map(|version| version.major));
+        let major =
+            self.toolkit.major().filter(|_| library.numbered_like_toolkit).or(stated.map(|version| version.major));
         let check = |path: &Path| {
             let numbers = names::numbers_of(path, stem);
             guard::library_agrees(library, path, &numbers, self.toolkit, headers.as_ref())?;
@@ -127,7 +132,9 @@ impl Finder<'_> {
             product: Some(library.product()),
             slot: Slot::Lib,
             pick: &|dirs, rejections| names::first_fit(target, &dirs.lib, &file_names, Kind::Archive, rejections),
-            check: &|_| Ok(self.versioned_headers(library).filter(|_| library.name != "cudart").and_then(|found| found.version)),
+            check: &|_| {
+                Ok(self.versioned_headers(library).filter(|_| library.name != "cudart").and_then(|found| found.version))
+            },
         };
         self.search(&wanted, Vec::new())
     }
@@ -146,7 +153,8 @@ impl Finder<'_> {
             })
         };
         let what = format!("the bitcode library {}", file_names[0]);
-        let wanted = Wanted { name, what, product: Some(product), slot: Slot::Bitcode, pick: &pick, check: &|_| Ok(None) };
+        let wanted =
+            Wanted { name, what, product: Some(product), slot: Slot::Bitcode, pick: &pick, check: &|_| Ok(None) };
         self.search(&wanted, Vec::new())
     }
 
@@ -181,9 +189,7 @@ fn libdevice_names(capability: Option<u32>) -> Vec<String> {
 pub(crate) fn driver(cx: &crate::environment::Context, library: &Library) -> Result<Located> {
     let mut rejections = Vec::new();
     let Some(path) = loader::driver_library(cx, library, &mut rejections) else {
-        return Err(Error::new(ErrorKind::NotFound, format!("the NVIDIA driver's library {} is not installed", library.name))
-            .with_notes(rejections.into_iter().map(|file| file.note).collect())
-            .help("install the NVIDIA driver; in a container, start it with `--gpus all`"));
+        return Err(loader::no_driver(library).with_notes(rejections.into_iter().map(|file| file.note).collect()));
     };
     let version = loader::driver_release(&path, library.stem);
     Ok(Located { name: library.name.to_owned(), path, via: FoundVia::SystemLoader, version })

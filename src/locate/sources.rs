@@ -74,11 +74,18 @@ pub(crate) fn dir_variable(name: &str) -> String {
 }
 
 /// The places that variables name for this item. One that is named for headers is only a hint for libraries.
-pub(crate) fn named(cx: &Context, name: &str, product: Option<&Product>, slot: Slot, major: Option<u64>) -> Result<Vec<Source<'static>>> {
+pub(crate) fn named(
+    cx: &Context,
+    name: &str,
+    product: Option<&Product>,
+    slot: Slot,
+    major: Option<u64>,
+) -> Result<Vec<Source<'static>>> {
     let mut settings = vec![(cx.setting(&dir_variable(name)), true)];
     if let Some(product) = product {
         settings.push((cx.setting(&dir_variable(product.name)), true));
-        let (own, other) = if slot == Slot::Include { (INCLUDE_ENDINGS, LIB_ENDINGS) } else { (LIB_ENDINGS, INCLUDE_ENDINGS) };
+        let (own, other) =
+            if slot == Slot::Include { (INCLUDE_ENDINGS, LIB_ENDINGS) } else { (LIB_ENDINGS, INCLUDE_ENDINGS) };
         for (endings, binds) in [(own, true), (ROOT_ENDINGS, true), (other, false)] {
             for ending in endings.iter().filter(|_| product.origin == Origin::AddOn) {
                 settings.push((cx.var(&format!("{}_{ending}", product.name.to_ascii_uppercase())), binds));
@@ -109,7 +116,12 @@ fn wheel_dirs(site: &Path, product: &Product, major: Option<u64>) -> Vec<PathBuf
 }
 
 /// The places to try after the toolkit. Only add-ons may come from environments and system prefixes.
-pub(crate) fn beyond(cx: &Context, toolkit: Option<&Installation>, product: Option<&Product>, slot: Slot) -> Vec<Source<'static>> {
+pub(crate) fn beyond(
+    cx: &Context,
+    toolkit: Option<&Installation>,
+    product: Option<&Product>,
+    slot: Slot,
+) -> Vec<Source<'static>> {
     let major = toolkit.and_then(Installation::major);
     let mut sources = Vec::new();
     let mut add = |paths: Vec<PathBuf>, via: FoundVia| sources.push(Source::at(cx, &paths, major, via));
@@ -120,12 +132,16 @@ pub(crate) fn beyond(cx: &Context, toolkit: Option<&Installation>, product: Opti
     }
     let Some(product) = product.filter(|product| product.origin == Origin::AddOn) else { return sources };
     let in_environment = |root: &Path| {
-        let mut paths: Vec<PathBuf> = place::site_packages(root).iter().flat_map(|site| wheel_dirs(site, product, major)).collect();
+        let mut paths: Vec<PathBuf> =
+            place::site_packages(root).iter().flat_map(|site| wheel_dirs(site, product, major)).collect();
         paths.push(root.to_owned());
         paths
     };
     if let Some(toolkit) = toolkit {
-        add(toolkit.site().map_or_else(|| in_environment(toolkit.root()), |site| wheel_dirs(site, product, major)), toolkit.via.clone());
+        add(
+            toolkit.site().map_or_else(|| in_environment(toolkit.root()), |site| wheel_dirs(site, product, major)),
+            toolkit.via.clone(),
+        );
     }
     for name in guesses::ENVIRONMENTS {
         if let Some(setting) = cx.var(name) {
@@ -133,7 +149,10 @@ pub(crate) fn beyond(cx: &Context, toolkit: Option<&Installation>, product: Opti
         }
     }
     if cx.target.is_windows() {
-        add(files::matching_dirs(&guesses::program_files(cx), &format!("NVIDIA/{}/v#*", product.name)), FoundVia::StandardPrefix);
+        add(
+            files::matching_dirs(&guesses::program_files(cx), &format!("NVIDIA/{}/v#*", product.name)),
+            FoundVia::StandardPrefix,
+        );
     } else {
         add(vec![cx.system_path("usr/local")], FoundVia::StandardPrefix);
         add(vec![cx.system_path("usr")], FoundVia::Distribution);
@@ -144,7 +163,9 @@ pub(crate) fn beyond(cx: &Context, toolkit: Option<&Installation>, product: Opti
 /// The CUDA major that an add-on's file is built for, if its package or its dependencies tell.
 pub(crate) fn built_for(path: &Path, product: &Product) -> Option<u64> {
     for dir in path.ancestors().skip(1).take(7) {
-        let is_site = product.site_dirs.iter().any(|site_dir| path.starts_with(dir.join(site_dir.split('{').next().unwrap_or(site_dir).trim_end_matches("/cu"))));
+        let is_site = product.site_dirs.iter().any(|site_dir| {
+            path.starts_with(dir.join(site_dir.split('{').next().unwrap_or(site_dir).trim_end_matches("/cu")))
+        });
         if is_site && let Some(wheel) = packages::latest(&packages::wheels(dir), product.wheel) {
             return wheel.flavour;
         }

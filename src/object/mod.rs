@@ -136,7 +136,9 @@ mod tests {
         assert_eq!(exports(file.path()).unwrap(), names);
         assert_eq!(elf::dynamic(file.path()).soname.as_deref(), Some("libcuda.so.1"));
         assert!(check(file.path(), Kind::Shared, LINUX).is_ok());
-        assert!(check(file.path(), Kind::Shared, Platform { cpu: Cpu::Aarch64, ..LINUX }).is_err_and(|e| e.wrong_platform));
+        assert!(
+            check(file.path(), Kind::Shared, Platform { cpu: Cpu::Aarch64, ..LINUX }).is_err_and(|e| e.wrong_platform)
+        );
     }
 
     #[test]

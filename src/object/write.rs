@@ -48,13 +48,19 @@ fn elf_file(cpu: Cpu, file_type: u64, mut sections: Vec<Section>) -> Vec<u8> {
         let name = add_string(&mut names, section.name);
         let data = if section.name == ".shstrtab" { &names } else { &section.data };
         put(&mut headers, &[(name, 4), (section.kind, 4), (section.flags, 8), (0, 8), (body.len() as u64, 8)]);
-        put(&mut headers, &[(data.len() as u64, 8), (section.link, 4), (section.info, 4), (8, 8), (section.entry_size, 8)]);
+        put(
+            &mut headers,
+            &[(data.len() as u64, 8), (section.link, 4), (section.info, 4), (8, 8), (section.entry_size, 8)],
+        );
         body.extend_from_slice(data);
         body.resize(body.len().next_multiple_of(8), 0);
     }
     let abi_flags = if cpu == Cpu::Ppc64le { 2 } else { 0 };
     let mut head = b"\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0".to_vec();
-    put(&mut head, &[(file_type, 2), (machine(&elf::MACHINES, cpu), 2), (1, 4), (0, 8), (0, 8), (body.len() as u64, 8)]);
+    put(
+        &mut head,
+        &[(file_type, 2), (machine(&elf::MACHINES, cpu), 2), (1, 4), (0, 8), (0, 8), (body.len() as u64, 8)],
+    );
     put(&mut head, &[(abi_flags, 4), (64, 2), (0, 2), (0, 2), (64, 2), (count + 1, 2), (count, 2)]);
     body[..64].copy_from_slice(&head);
     body.extend(headers);
@@ -107,11 +113,20 @@ fn elf_marker(cpu: Cpu, key: &str, value: &str) -> Vec<u8> {
     const SHF_ALLOC_AND_GROUP: u64 = 0x202;
     let (mut strings, mut symbols, mut group) = (vec![0], vec![0; 24], Vec::new());
     put(&mut symbols, &[(add_string(&mut strings, value), 4), (0, 1), (0, 1), (2, 2), (0, 8), (0, 8)]);
-    put(&mut symbols, &[(add_string(&mut strings, key), 4), (STB_GLOBAL << 4, 1), (STV_HIDDEN, 1), (2, 2), (0, 8), (1, 8)]);
+    put(
+        &mut symbols,
+        &[(add_string(&mut strings, key), 4), (STB_GLOBAL << 4, 1), (STV_HIDDEN, 1), (2, 2), (0, 8), (1, 8)],
+    );
     put(&mut group, &[(1, 4), (2, 4)]);
     let sections = vec![
         Section { name: ".group", kind: SHT_GROUP, flags: 0, link: 3, info: 1, entry_size: 4, data: group },
-        Section { name: ".rodata.cuda", kind: SHT_PROGBITS, flags: SHF_ALLOC_AND_GROUP, data: vec![0], ..Section::default() },
+        Section {
+            name: ".rodata.cuda",
+            kind: SHT_PROGBITS,
+            flags: SHF_ALLOC_AND_GROUP,
+            data: vec![0],
+            ..Section::default()
+        },
         Section { name: ".symtab", kind: SHT_SYMTAB, flags: 0, link: 4, info: 2, entry_size: 24, data: symbols },
         Section { name: ".strtab", kind: SHT_STRTAB, data: strings, ..Section::default() },
         // Without it, GNU ld makes the stack executable.

@@ -1,0 +1,4 @@
+#include <cuda_runtime_api.h>
+#include <nvrtc.h>
+
+#include "src/tree.h"

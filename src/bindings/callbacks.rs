@@ -1,0 +1,76 @@
+//! What bindgen is told while it parses.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use bindgen::callbacks::{ItemInfo, ItemKind, ParseCallbacks, Token};
+
+use super::typedefs::Symbol;
+use crate::toolkit::Toolkit;
+
+#[derive(Debug)]
+pub(super) struct Presets {
+    toolkit: Toolkit,
+    cuda_dirs: Vec<PathBuf>,
+    /// From a versioned symbol to the macro that selects it. libclang reports all macros before any function.
+    selected_by: RefCell<HashMap<String, String>>,
+}
+
+impl Presets {
+    pub(super) fn new(toolkit: Toolkit, cuda_dirs: Vec<PathBuf>) -> Self {
+        Self { toolkit, cuda_dirs, selected_by: RefCell::default() }
+    }
+}
+
+impl ParseCallbacks for Presets {
+    fn modify_macro(&self, name: &str, tokens: &mut Vec<Token>) {
+        for token in tokens.iter().skip(1).filter_map(|token| str::from_utf8(&token.raw).ok()) {
+            let symbol = Symbol::parse(token);
+            // cuBLAS has `cublasSgemm_64` select `cublasSgemm_v2_64`.
+            if symbol.base == name || token.replacen("_v2_", "_", 1) == name && token != name {
+                self.selected_by.borrow_mut().entry(token.to_owned()).or_insert_with(|| name.to_owned());
+            }
+        }
+    }
+
+    fn generated_name_override(&self, item: ItemInfo<'_>) -> Option<String> {
+        let legacy = item.name.strip_suffix("_ptds").or(item.name.strip_suffix("_ptsz")).unwrap_or(item.name);
+        let name = self.selected_by.borrow().get(legacy).cloned().unwrap_or_else(|| legacy.to_owned());
+        (item.kind == ItemKind::Function && name != item.name).then_some(name)
+    }
+
+    /// Doxygen's indents, brackets and fences would be read as code, links and doctests.
+    fn process_comment(&self, comment: &str) -> Option<String> {
+        let mut plain = String::new();
+        for line in comment.lines() {
+            for character in line.split_whitespace().collect::<Vec<_>>().join(" ").chars() {
+                plain.extend("\\`~[]<>*_#".contains(character).then_some('\\'));
+                plain.push(character);
+            }
+            plain.push('\n');
+        }
+        Some(plain.trim_end().to_owned())
+    }
+
+    fn header_file(&self, path: &str) {
+        self.include_file(path);
+    }
+
+    fn include_file(&self, path: &str) {
+        let (cx, path) = (self.toolkit.cx(), Path::new(path));
+        let is_generated = cx.out_dir().is_ok_and(|dir| path.starts_with(dir));
+        let is_installed = self.cuda_dirs.iter().any(|dir| path.starts_with(dir))
+            || ["/usr/include", "/usr/lib"].iter().any(|dir| path.starts_with(dir));
+        if !is_generated
+            && !is_installed
+            && let Err(error) = cx.cargo.watch_installed(path)
+        {
+            cx.cargo.warn(error.summary());
+        }
+    }
+
+    fn read_env_var(&self, name: &str) {
+        self.toolkit.cx().cargo.watch_variable(name);
+    }
+}

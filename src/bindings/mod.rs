@@ -1,0 +1,125 @@
+//! A bindgen builder that is set up for this toolkit.
+
+mod callbacks;
+mod driver_api;
+mod typedefs;
+
+use std::path::{Path, PathBuf};
+
+use bindgen::{Builder, EnumVariation};
+pub use driver_api::DriverApi;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::toolkit::Toolkit;
+use crate::{cargo, catalog, files, headers, text};
+
+/// How the names of CUDA's headers start, for directories that they share with the C library's.
+const CUDA_FILE_NAMES: &str = "(cu|nv|npp|nccl|libmathdx|crt/|driver_|vector_|surface_|texture_|library_types|device_|builtin_types|channel_descriptor)";
+
+/// A path as a regular expression that matches either kind of separator.
+fn path_pattern(path: &Path) -> Result<String> {
+    let escape = |character: char| match character {
+        '/' | '\\' => r"[/\\]+".to_owned(),
+        _ if character.is_ascii_punctuation() => format!(r"\x{:02x}", character as u32),
+        _ => character.to_string(),
+    };
+    Ok(cargo::path_text(path)?.chars().map(escape).collect())
+}
+
+fn ensure_libclang(target: &str) -> Result<()> {
+    let fix = "sudo apt install libclang-dev (Fedora: clang-devel; conda: libclang and clang; Windows: winget install LLVM.LLVM)";
+    let missing = |what: &str, why: String| {
+        Error::new(ErrorKind::NotFound, format!("bindgen needs {what}")).note(why.trim()).help(fix)
+    };
+    if !clang_sys::is_loaded() {
+        clang_sys::load().map_err(|why| {
+            missing("libclang, which was not found", why).help("or set LIBCLANG_PATH to its directory")
+        })?;
+    }
+    let trial = Builder::default().clang_arg(target).header_contents("trial.h", "#include <stddef.h>\n").generate();
+    trial.map(drop).map_err(|why| missing("clang's own headers, such as stddef.h", why.to_string()))
+}
+
+impl Toolkit {
+    /// A [`bindgen::Builder`] for the named [header sets](catalog::header_sets). Add your header and generate.
+    ///
+    /// - Only items from the toolkit, the named add-ons and your own package are generated.
+    /// - Enums are newtypes with constants, so a value from a newer library is no undefined behaviour.
+    /// - A function that a macro sends to a versioned symbol, as `cuMemAlloc` to `cuMemAlloc_v2`, has the macro's name.
+    /// - Comments are plain text, and never become doctests.
+    /// - The script reruns when one of your own headers changes.
+    ///
+    /// ```no_run
+    /// let cuda = cuda_build::Config::new().probe()?;
+    /// let bindings = cuda.bindgen(["cudart", "nvrtc"])?.header("wrapper.h").generate()?;
+    /// bindings.write_to_file(cuda_build::out_dir()?.join("bindings.rs"))?;
+    /// # Ok::<(), cuda_build::Error>(())
+    /// ```
+    pub fn bindgen(&self, header_sets: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Builder> {
+        let (mut builder, cuda_dirs) = self.bindgen_without_allowlist(&text::owned(header_sets))?;
+        for dir in &cuda_dirs {
+            let names = if headers::is_system_dir(dir) { CUDA_FILE_NAMES } else { "" };
+            builder = builder.allowlist_file(format!(r"{}[/\\]+{names}.*", path_pattern(dir)?));
+        }
+        for dir in ["CARGO_MANIFEST_DIR", "OUT_DIR"].iter().filter_map(|name| self.cx().undeclared(name)) {
+            builder = builder.allowlist_file(format!(r"{}[/\\].*", path_pattern(Path::new(&dir))?));
+        }
+        let any_relative_path = r"[^/\\][^:].*";
+        Ok(builder.allowlist_file(any_relative_path))
+    }
+
+    /// Also gives the directories of CUDA's headers.
+    fn bindgen_without_allowlist(&self, header_sets: &[String]) -> Result<(Builder, Vec<PathBuf>)> {
+        let mut dirs = Vec::new();
+        for name in header_sets {
+            let product = catalog::header_set(name)?;
+            if product.name == "cudart" && self.version().major >= 10 {
+                self.header_dir("crt").map_err(|error| error.note("the runtime's headers include it"))?;
+            }
+            files::push_new(&mut dirs, self.finder().header_dir(product)?.path);
+        }
+        // An add-on may lie in a directory that holds another toolkit's headers too, so it comes last.
+        dirs.retain(|dir| !self.include_dirs().contains(dir));
+        let mut searched = self.dirs_for_compiler();
+        searched.extend(self.barriers(&dirs)?);
+        searched.extend(dirs.iter().filter(|dir| !headers::is_system_dir(dir)).cloned());
+        dirs.extend_from_slice(self.include_dirs());
+
+        let target = format!("--target={}", self.cx().target.triple);
+        ensure_libclang(&target)?;
+        let mut builder = Builder::default()
+            .clang_arg(target)
+            .default_enum_style(EnumVariation::NewType { is_bitfield: false, is_global: false })
+            .derive_default(true)
+            .parse_callbacks(Box::new(callbacks::Presets::new(self.clone(), dirs.clone())));
+        for dir in searched {
+            builder = builder.clang_arg(format!("-I{}", cargo::path_text(&dir)?));
+        }
+        Ok((builder, dirs))
+    }
+
+    /// A directory of headers that fail, one for each that the toolkit lacks and that clang would find elsewhere.
+    fn barriers(&self, add_on_dirs: &[PathBuf]) -> Result<Option<PathBuf>> {
+        let mut elsewhere: Vec<PathBuf> =
+            headers::SEARCH_VARIABLES.iter().flat_map(|name| self.dirs_in_variable(name)).collect();
+        elsewhere.extend(["usr/local/include", "usr/include"].map(|dir| self.cx().system_path(dir)));
+        elsewhere.extend_from_slice(add_on_dirs);
+        let holds = |dirs: &[PathBuf], header: &str| dirs.iter().any(|dir| dir.join(header).is_file());
+        let mut barriers = Vec::new();
+        for (header, product) in headers::markers() {
+            if holds(&elsewhere, header) && !holds(self.include_dirs(), header) {
+                // With a variable that names its place, the product is found, and its directory comes after this one.
+                barriers.extend(self.finder().header_dir(product).err().map(|error| (header, error.to_string())));
+            }
+        }
+        if barriers.is_empty() {
+            return Ok(None);
+        }
+        let dir = self.cx().work_dir(&format!("missing-{}", text::short_hash(&format!("{barriers:?}"))))?;
+        for (header, report) in barriers {
+            files::create_dir(files::dir_of(&dir.join(header)))?;
+            files::write(&dir.join(header), format!("#error {:?}\n", report.replace("\n ", ";")).as_bytes())?;
+        }
+        Ok(Some(dir))
+    }
+}
