@@ -50,7 +50,7 @@ install() {
     wheels-13.0) wheels 'cuda-toolkit[nvcc,cudart,cccl,nvrtc,crt,nvvm,culibos,nvjitlink,nvptxcompiler,nvtx]==13.0.2' ;;
     wheels-13.0-math)
         wheels --no-deps nvidia-cuda-runtime==13.0.96 nvidia-cuda-crt==13.0.88 nvidia-cublas==13.1.0.3 \
-            nvidia-curand==10.4.0.35 nvidia-nccl-cu13==2.28.9
+            nvidia-cuda-cccl==13.0.85 nvidia-curand==10.4.0.35 nvidia-nccl-cu13==2.28.9
         ;;
     wheels-12.9)
         wheels nvidia-cuda-runtime-cu12==12.9.79 nvidia-cuda-nvcc-cu12==12.9.86 nvidia-cuda-nvrtc-cu12==12.9.86 \
@@ -81,6 +81,7 @@ install() {
     debian-11.8) debian_packages nvidia-cuda-toolkit nvidia-cuda-dev libcudart11.0 libnvrtc11.2 libnvrtc-builtins11.8 ;;
     driver-535) debian_packages libcuda1 ;;
     cuobjdump) wheels nvidia-cuda-cuobjdump==13.2.86 ;;
+    sccache) conda_packages sccache ;;
     pathfinder) wheels cuda-pathfinder==1.10.2 ;;
     # The oldest supported Rust, with the standard library for the two foreign targets.
     rust-1.88) conda_packages rust=1.88 rust-std-{x86_64-pc-windows-msvc,aarch64-unknown-linux-gnu}=1.88 ;;

@@ -112,10 +112,3 @@ impl From<io::Error> for Error {
         Self::new(ErrorKind::Io, cause.to_string())
     }
 }
-
-#[cfg(feature = "bindgen")]
-impl From<bindgen::BindgenError> for Error {
-    fn from(cause: bindgen::BindgenError) -> Self {
-        Self::new(ErrorKind::CompilerFailed, "bindgen could not generate the bindings").note(cause.to_string().trim())
-    }
-}

@@ -6,7 +6,7 @@ mod typedefs;
 
 use std::path::{Path, PathBuf};
 
-use bindgen::{Builder, EnumVariation};
+use bindgen::{BindgenError, Builder, EnumVariation};
 pub use driver_api::DriverApi;
 
 use crate::error::{Error, ErrorKind, Result};
@@ -24,6 +24,17 @@ fn path_pattern(path: &Path) -> Result<String> {
         _ => character.to_string(),
     };
     Ok(cargo::path_text(path)?.chars().map(escape).collect())
+}
+
+impl From<BindgenError> for Error {
+    fn from(cause: BindgenError) -> Self {
+        let text = cause.to_string();
+        let error = Self::new(ErrorKind::CompilerFailed, "bindgen could not generate the bindings").note(text.trim());
+        match catalog::product_missed_in(&text) {
+            Some(product) => error.help(format!("add {:?} to the names that `bindgen` is given", product.name)),
+            None => error,
+        }
+    }
 }
 
 fn ensure_libclang(target: &str) -> Result<()> {

@@ -130,7 +130,7 @@ pub(crate) static LIBRARIES: &[Library] = &[
     numbered("cupti", "cupti").archive(&[]),
     shared("nvperf_host", "cupti").archive(&[]),
     shared("cudla", "cudla"),
-    shared("cufile", "cufile").archive(&["culibos"]),
+    shared("cufile", "cufile").archive(&["culibos", "cudart"]),
     shared("cufile_rdma", "cufile").archive(&["cufile"]),
     numbered("cublas", "cublas").needs(&["cublasLt"]).archive(&["cublasLt", "culibos", "cudart"]),
     numbered("cublasLt", "cublas").archive(&["culibos", "cudart"]).since(10),

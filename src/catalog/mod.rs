@@ -103,6 +103,14 @@ pub(crate) fn header_set(name: &str) -> Result<&'static Product> {
         .ok_or_else(|| not_in_catalog("header set", name, &header_sets().collect::<Vec<_>>()))
 }
 
+/// The product of a header that gcc, clang, MSVC or NVRTC says is missing.
+#[cfg(any(feature = "bindgen", feature = "kernels"))]
+pub(crate) fn product_missed_in(log: &str) -> Option<&'static Product> {
+    let forms = [" {}: No such file", "'{}' file not found", "file: '{}'", "source file \"{}\""];
+    let is_missed = |header: &&str| forms.iter().any(|form| log.contains(&form.replace("{}", header)));
+    PRODUCTS.iter().find(|product| product.headers.iter().any(is_missed))
+}
+
 fn shipped(table: &[(&'static str, &str)], kind: &str, name: &str) -> Result<(&'static str, &'static Product)> {
     match table.iter().find(|(known, _)| known.eq_ignore_ascii_case(name.trim())) {
         Some((known, owner)) => Ok((known, product(owner))),

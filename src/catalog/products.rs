@@ -84,7 +84,12 @@ pub(crate) static PRODUCTS: &[Product] = &[
     part("nvml", "nvidia-nvml-dev", "cuda-nvml-dev").headers(&["nvml.h"]).driver(),
     part("nvcudla", "nvidia-cudla", "libcudla-dev").driver().linux(),
     part("crt", "nvidia-cuda-crt", "cuda-crt").headers(&["crt/host_config.h", "crt/host_defines.h"]).before_13_in(NVCC),
-    part("cccl", "nvidia-cuda-cccl", "cuda-cccl").headers(&["cuda/std/version", "thrust/version.h", "cub/version.cuh"]),
+    part("cccl", "nvidia-cuda-cccl", "cuda-cccl").headers(&[
+        "cuda/std/version",
+        "thrust/version.h",
+        "cub/version.cuh",
+        "nv/target",
+    ]),
     part("culibos", "nvidia-cuda-culibos", "cuda-cudart-dev").before_13_in(RUNTIME).linux(),
     part("nvcc", NVCC, "cuda-nvcc").headers(&["fatbinary_section.h"]),
     part("nvvm", "nvidia-nvvm", "cuda-nvvm").headers(&["nvvm.h"]).before_13_in(NVCC),

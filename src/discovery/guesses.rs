@@ -67,8 +67,8 @@ pub(crate) fn pkg_config(cx: &Context) -> Step {
     for dir in dirs {
         for name in files::names_in(&dir) {
             if ["cudart.pc", "cudart-#*.pc", "cuda.pc"].iter().any(|pattern| text::matches(pattern, &name))
-                && let Some(file) = dir.join(name).to_str()
-                && let Ok(library) = pkg_config::Config::new().cargo_metadata(false).env_metadata(false).probe(file)
+                && let Some(package) = name.strip_suffix(".pc")
+                && let Ok(library) = pkg_config::Config::new().cargo_metadata(false).env_metadata(false).probe(package)
             {
                 step.extend(library.include_paths.into_iter().map(|dir| (dir, FoundVia::PkgConfig)));
             }
@@ -78,5 +78,5 @@ pub(crate) fn pkg_config(cx: &Context) -> Step {
 }
 
 pub(crate) fn distribution(cx: &Context) -> Step {
-    vec![(cx.system_path("usr"), FoundVia::Distribution)]
+    under(&cx.system_path(""), &["usr"], &FoundVia::Distribution)
 }

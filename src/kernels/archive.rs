@@ -1,18 +1,23 @@
 //! From objects to a linked static library, by way of the device link.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::atomic::AtomicBool;
 
 use super::nvcc::{self, Nvcc};
 use super::session::{Engine, Output, Session};
-use super::{Cudart, Kernels, digest, sources};
+use super::{Cudart, Kernels, digest, flags, sources};
 use crate::cargo::{self, Batch};
 use crate::error::{Error, ErrorKind, Result};
 use crate::link::closure::Linkage;
-use crate::locate::Located;
+use crate::locate::{Located, names};
+use crate::toolkit::joined;
 use crate::{catalog, files, guard, link, object, process, text};
 
 static NEVER: AtomicBool = AtomicBool::new(false);
+
+/// Options that suit a compile, and that the device link refuses or would misread.
+const NOT_FOR_DEVICE_LINK: [&str; 6] = ["-rdc", "--relocatable-device-code", "-cudart", "--cudart", "-x", "--x"];
 
 /// The name without `lib` and `.a`, as `cc` takes it too.
 fn library_name<'a>(kernels: &Kernels, given: &'a str) -> Result<&'a str> {
@@ -144,25 +149,46 @@ impl Packer<'_> {
             .collect();
         arguments.extend(nvcc::code_options(&native, false));
         arguments.extend(kernels.lto.then(|| "-dlto".to_owned()));
-        arguments.extend(
-            kernels
-                .flags
-                .iter()
-                .filter(|flag| !flag.starts_with("-rdc") && !flag.starts_with("--relocatable"))
-                .cloned(),
-        );
+        arguments.extend(flags::without(&kernels.flags, &NOT_FOR_DEVICE_LINK));
         // The wheels' nvcc looks for the library in a directory that they do not have.
         arguments.extend(text::owned(["-dlink", "--cudadevrt=none", "-o"]));
         for path in std::iter::once(product.as_path()).chain(objects.iter().map(PathBuf::as_path)).chain([cudadevrt]) {
             arguments.push(nvcc::checked_path(path)?.to_owned());
         }
-        self.nvcc.run(
-            self.nvcc.command(&arguments),
-            &format!("the device link of {} failed", self.name),
-            &product,
-            &NEVER,
-        )?;
+        let mut command = self.nvcc.command(&arguments);
+        if kernels.lto {
+            self.lead_to_nvvm(&mut command)?;
+        }
+        self.nvcc.run(command, &format!("the device link of {} failed", self.name), &product, &NEVER)?;
         Ok(product)
+    }
+
+    /// `nvlink` optimises with `lib64/libnvvm.so` beside the directory of libdevice, and the wheels keep it elsewhere.
+    /// Only without its profile does `nvcc` let that directory be moved.
+    fn lead_to_nvvm(&self, command: &mut Command) -> Result<()> {
+        let toolkit = &self.session.kernels.toolkit;
+        if toolkit.cx().host.is_windows() {
+            return Ok(());
+        }
+        let bin = files::dir_of(&files::resolved(toolkit.compiler()?.path())).to_owned();
+        let is_wheels = files::ends_with(&bin, "nvidia/cu##/bin");
+        let Some(nvvm) =
+            names::shared_in(&toolkit.cx().host, &[bin.with_file_name("lib")], "nvvm", None, &mut Vec::new())
+                .filter(|_| is_wheels)
+        else {
+            return Ok(());
+        };
+        let (libdevice, lib) = (self.session.scratch.join("libdevice"), self.session.scratch.join("lib64"));
+        files::link(files::dir_of(toolkit.libdevice()?.path()), &libdevice)?;
+        files::create_dir(&lib)?;
+        files::link(&nvvm, &lib.join("libnvvm.so"))?;
+        let path = toolkit.cx().undeclared("PATH").unwrap_or_default();
+        let dirs: Vec<PathBuf> = std::iter::once(bin).chain(std::env::split_paths(&path)).collect();
+        command.env("PATH", joined(&dirs)?).args(["-noprof", "-ldir"]).arg(libdevice);
+        for dir in toolkit.dirs_for_compiler() {
+            command.arg(nvcc::include_option(&dir)?);
+        }
+        Ok(())
     }
 
     /// Each device link registers cudadevrt under the same symbol. So that several can be in one program, each gets a

@@ -58,7 +58,8 @@ fn default_dir(cx: &Context) -> Result<PathBuf> {
             .iter()
             .any(|name| profile.join(name).exists())
     };
-    Ok(profile.filter(is_cargos).map_or(out_dir.as_path(), files::dir_of).join("cuda-build-cache"))
+    let dir = profile.filter(is_cargos).map_or(out_dir.as_path(), files::dir_of);
+    Ok(if dir.ends_with(&cx.target.triple) { files::dir_of(dir) } else { dir }.join("cuda-build-cache"))
 }
 
 impl Cache {

@@ -1,7 +1,7 @@
 //! Turns a compiler's failure into a report: its own words first, then the cause if we know it.
 
 use super::run::Finished;
-use crate::catalog::PRODUCTS;
+use crate::catalog;
 use crate::error::{Error, ErrorKind};
 use crate::toolkit::Toolkit;
 
@@ -34,9 +34,14 @@ const KNOWN: &[(&[&str], &str, &str)] = &[
         "the code uses an instruction that one of the architectures lacks",
         "state the oldest that works with `min_arch`",
     ),
+    (
+        &["Undefined reference to '__cudaCDP"],
+        "this toolkit's cudadevrt has no code for one of the architectures, as the one for ARM servers has none for Jetson",
+        "leave that architecture out of CUDAARCHS, or use the toolkit that is made for it",
+    ),
     (&["Unsupported .version"], "NVVM is newer than ptxas", "reinstall the toolkit's packages at one release"),
     (
-        &["NVRTC", "could not open source file"],
+        &["NVRTC", "not open source file"],
         "NVRTC has no host headers",
         "include <cuda/std/...> instead, or use a toolkit with nvcc",
     ),
@@ -58,12 +63,7 @@ pub(super) fn report(toolkit: &Toolkit, summary: &str, command: &str, finished: 
     }
     let evidence = format!("{text}\n{}", finished.log);
     let error = Error::new(ErrorKind::CompilerFailed, text).note(format!("the command was: {command}"));
-    let is_missing = |header: &&str| {
-        [format!(" {header}: No such file"), format!("source file \"{header}\""), format!("file: '{header}'")]
-            .iter()
-            .any(|sign| evidence.contains(sign))
-    };
-    if let Some(product) = PRODUCTS.iter().find(|product| product.headers.iter().any(is_missing)) {
+    if let Some(product) = catalog::product_missed_in(&evidence) {
         return match toolkit.finder().header_dir(product) {
             Err(missing) => missing.fixes().iter().fold(error.note(missing.summary()), Error::help),
             Ok(_) => error.help(format!("add `.include(cuda.header_dir({:?})?.path())`", product.name)),

@@ -4,6 +4,7 @@ mod archive;
 mod cache;
 mod diagnose;
 mod digest;
+mod flags;
 mod includes;
 mod module;
 mod nvcc;

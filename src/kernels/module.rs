@@ -30,8 +30,8 @@ pub(super) fn source(outputs: &[PathBuf]) -> Result<String> {
                 "pub const {name}: &[u8] = {{
     #[repr(C, align(16))]
     struct Aligned<T: ?Sized>(T);
-    let aligned: &Aligned<[u8]> = &Aligned(*include_bytes!({path:?}));
-    &aligned.0
+    const ALIGNED: &Aligned<[u8]> = &Aligned(*include_bytes!({path:?}));
+    &ALIGNED.0
 }};\n"
             )
         };

@@ -79,7 +79,7 @@ fn for_host(word: &str) -> String {
     format!("-Xcompiler={}", escaped(&text::shell_word(word), "\\,\""))
 }
 
-fn include_option(dir: &Path) -> Result<String> {
+pub(super) fn include_option(dir: &Path) -> Result<String> {
     Ok(match checked_path(dir)? {
         dir if dir.contains('\'') => for_host(&format!("-I{dir}")),
         dir if dir.contains(',') => format!("-I\"{dir}\""),

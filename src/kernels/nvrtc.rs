@@ -9,7 +9,7 @@ use std::{fs, ptr};
 use super::includes::{self, SearchPath};
 use super::run::Finished;
 use super::session::Output;
-use super::{Kernels, diagnose, digest, sources};
+use super::{Kernels, diagnose, digest, flags, sources};
 use crate::cargo::{self, lock};
 use crate::compiler::arch::Arch;
 use crate::error::{Error, ErrorKind, Result};
@@ -18,16 +18,8 @@ use crate::toolkit::Toolkit;
 use crate::{compiler, files};
 
 /// Options of nvcc that concern only host code or are NVRTC's default, so that one build script serves both.
-const NVCC_ONLY: [&str; 8] = [
-    "-O",
-    "-Xcompiler",
-    "--compiler-options",
-    "--expt-",
-    "-expt-",
-    "--extended-lambda",
-    "--default-stream",
-    "-Wno-deprecated-gpu-targets",
-];
+const NVCC_ONLY_WITH_VALUE: [&str; 4] = ["-Xcompiler", "--compiler-options", "--default-stream", "-default-stream"];
+const NVCC_ONLY_PREFIXES: [&str; 5] = ["-O", "--expt-", "-expt-", "--extended-lambda", "-Wno-deprecated-gpu-targets"];
 
 type Program = *mut c_void;
 
@@ -90,14 +82,8 @@ impl Nvrtc {
             arguments.push(format!("-I{}", cargo::path_text(&dir)?));
         }
         arguments.extend(kernels.defines.iter().map(|define| format!("-D{define}")));
-        let mut flags = kernels.flags.iter();
-        while let Some(flag) = flags.next() {
-            if !NVCC_ONLY.iter().any(|start| flag.starts_with(start)) {
-                arguments.push(flag.clone());
-            } else if ["-Xcompiler", "--compiler-options", "--default-stream"].contains(&flag.as_str()) {
-                flags.next();
-            }
-        }
+        let flags = flags::without(&kernels.flags, &NVCC_ONLY_WITH_VALUE).into_iter();
+        arguments.extend(flags.filter(|flag| !NVCC_ONLY_PREFIXES.iter().any(|start| flag.starts_with(start))));
         Ok(arguments)
     }
 

@@ -1,14 +1,14 @@
 //! One call of the builder: picks the compiler and the architectures, and sets up what the compiles share.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::digest::{self, Digest};
 use super::includes::{SearchPath, listed};
 use super::nvcc::Nvcc;
 use super::nvrtc::Nvrtc;
 use super::recall::Recall;
-use super::{Compiler, Kernels, cache};
+use super::{Compiler, Kernels, cache, flags};
 use crate::compiler::arch::Arch;
 use crate::compiler::targets::Resolver;
 use crate::error::{Error, ErrorKind, Result};
@@ -99,24 +99,6 @@ fn check_settings(kernels: &Kernels) -> Result<()> {
     Ok(())
 }
 
-/// The include directories among flags that were written by hand, and the files that they name.
-fn paths_in(flags: &[String]) -> (Vec<PathBuf>, Vec<String>) {
-    const OPTIONS: [&str; 6] = ["-I", "--include-path", "-isystem", "--system-include", "-iquote", "-idirafter"];
-    let pieces: Vec<&str> = flags.iter().flat_map(|flag| flag.split(['=', ','])).map(text::unquote).collect();
-    let (mut dirs, mut named_files, mut lists_dirs) = (Vec::new(), Vec::new(), false);
-    for piece in pieces {
-        let option = OPTIONS.iter().find_map(|option| piece.strip_prefix(option));
-        lists_dirs = option.is_some() || (lists_dirs && !piece.starts_with('-'));
-        let path = option.unwrap_or(piece).trim_start_matches('@');
-        if lists_dirs && !path.is_empty() {
-            dirs.push(PathBuf::from(path));
-        } else if Path::new(path).is_file() {
-            named_files.push(path.to_owned());
-        }
-    }
-    (dirs, named_files)
-}
-
 /// A new scratch directory. Those of earlier runs, which were killed, are deleted.
 fn scratch_dir(kernels: &Kernels) -> Result<PathBuf> {
     let (parent, ours) = (kernels.toolkit.cx().work_dir("scratch")?, format!("{}-", std::process::id()));
@@ -162,7 +144,7 @@ impl<'a> Session<'a> {
             installed_dirs.extend(nvcc.host.search_dirs.iter().cloned());
             engine = Engine::Nvcc(Box::new(nvcc));
         }
-        let (flag_dirs, flag_files) = paths_in(&flags);
+        let (flag_dirs, flag_files) = flags::paths_in(&flags);
         own_dirs.extend(flag_dirs);
         own_dirs.retain(|dir| !installed_dirs.contains(dir));
         let search = SearchPath::new(own_dirs.iter().map(|dir| listed(dir)).collect(), &installed_dirs);

@@ -11,9 +11,11 @@ use crate::{files, object, process, text};
 
 /// For each driver library: how its functions' names start, the word before them in a declaration, and its headers.
 const DECLARATIONS: [(&str, &str, &str, &[&str]); 2] = [
-    ("cuda", "cu", "CUDAAPI", &["cuda.h", "cudaGL.h", "cudaEGL.h", "cudaVDPAU.h", "cudaProfiler.h"]),
+    ("cuda", "cu", "CUDAAPI", &["cuda.h", "cudaGL.h", "cudaEGL.h", "cudaVDPAU.h"]),
     ("nvml", "nvml", "DECLDIR", &["nvml.h"]),
 ];
+
+const PROFILER: [&str; 3] = ["cuProfilerInitialize", "cuProfilerStart", "cuProfilerStop"];
 
 /// Every symbol that a header can make a program refer to: those that it declares, and those that its macros select.
 fn symbols_in(header: &str, prefix: &str, marker: &str, symbols: &mut Vec<String>) {
@@ -43,7 +45,8 @@ pub(super) fn driver_stub(finder: Finder, library: &'static Library) -> Result<V
     let (_, prefix, marker, headers) =
         declarations.ok_or_else(|| finder.not_available(&format!("a stub for {}", library.name)))?;
     let dir = finder.header_dir(library.product())?.path;
-    let mut symbols = Vec::new();
+    // Their header is in a wheel of its own, and bindings that were generated elsewhere name them anyway.
+    let mut symbols = text::owned(PROFILER.iter().filter(|name| name.starts_with(prefix)));
     for header in headers.iter().filter_map(|header| fs::read(dir.join(header)).ok()) {
         symbols_in(&String::from_utf8_lossy(&header), prefix, marker, &mut symbols);
     }

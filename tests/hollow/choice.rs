@@ -17,7 +17,16 @@ fn two_toolkits() -> Tree {
 #[test]
 fn the_first_variable_that_is_set_wins() {
     let tree = two_toolkits();
-    let order = ["CUDA_PATH", "CUDA_HOME", "CUDA_ROOT", "CUDAToolkit_ROOT", "CUDA_TOOLKIT_PATH", "CUDA_TOOLKIT_ROOT_DIR", "NVCC", "CUDACXX"];
+    let order = [
+        "CUDA_PATH",
+        "CUDA_HOME",
+        "CUDA_ROOT",
+        "CUDAToolkit_ROOT",
+        "CUDA_TOOLKIT_PATH",
+        "CUDA_TOOLKIT_ROOT_DIR",
+        "NVCC",
+        "CUDACXX",
+    ];
     for (index, winner) in order.iter().enumerate() {
         let value = |at: usize| [" ", "@a/bin/nvcc", "@b/bin/nvcc"][(at >= index) as usize + (at > index) as usize];
         let variables: Vec<_> = order.iter().enumerate().map(|(at, name)| (*name, value(at))).collect();
@@ -34,7 +43,18 @@ fn the_first_variable_that_is_set_wins() {
 #[test]
 fn values_are_read_as_people_write_them() {
     let tree = two_toolkits();
-    for value in ["@a/", ":@a/bin", "\"@a\"", " @a\r\n", "@a/bin/nvcc", "@a/lib64", "@a/targets/x86_64-linux", "@a/bin/..", "~/a", "@a;"] {
+    for value in [
+        "@a/",
+        ":@a/bin",
+        "\"@a\"",
+        " @a\r\n",
+        "@a/bin/nvcc",
+        "@a/lib64",
+        "@a/targets/x86_64-linux",
+        "@a/bin/..",
+        "~/a",
+        "@a;",
+    ] {
         let cuda = tree.probe(&[("CUDA_HOME", value), ("HOME", "@")]).unwrap();
         assert_eq!((cuda.root(), cuda.version().minor), (&*tree.path("a"), 4), "{value}");
     }
@@ -74,7 +94,8 @@ fn guesses_go_by_completeness_then_by_place_then_by_version() {
     tree.headers("venv/lib/python3.12/site-packages/nvidia/cu13/include", (13, 0));
     tree.libraries("opt/cuda/lib64", (13, 1));
     let config = tree.config(&[("VIRTUAL_ENV", "@venv")]);
-    let versions: Vec<String> = config.find_toolkits().iter().map(|found| found.version().unwrap().to_string()).collect();
+    let versions: Vec<String> =
+        config.find_toolkits().iter().map(|found| found.version().unwrap().to_string()).collect();
     assert_eq!(versions, ["12.10.0", "12.9.0", "11.8.0", "13.0.0", "13.1.0"]);
     assert_eq!(config.probe().unwrap().root(), tree.path("usr/local/cuda-12.10"));
     tree.link("usr/local/cuda", "cuda-12.9");
@@ -88,7 +109,11 @@ fn a_pin_filters_and_a_crate_only_checks() {
     tree.installer("usr/local/cuda-12.4", (12, 4));
     tree.installer("usr/local/cuda-13.0", (13, 0));
     assert_eq!(tree.probe(&[("CUDA_BUILD_VERSION", "12.4")]).unwrap().version().minor, 4);
-    assert_refused(tree.config(&[("CUDA_BUILD_VERSION", "12.3")]).probe_optional(), Incompatible, &["12.3", "CUDA 12.4"]);
+    assert_refused(
+        tree.config(&[("CUDA_BUILD_VERSION", "12.3")]).probe_optional(),
+        Incompatible,
+        &["12.3", "CUDA 12.4"],
+    );
     assert_refused(tree.probe(&[("CUDA_BUILD_VERSION", "latest")]), BadSetting, &["CUDA_BUILD_VERSION"]);
     let would_pass = ["CUDA 13.0", "CUDA 12.4", "set CUDA_PATH=", "cuda-12.4"];
     assert_refused(tree.config(&[]).version("<13").probe_optional(), Incompatible, &would_pass);
@@ -105,7 +130,9 @@ fn optional_is_none_only_without_a_toolkit() {
     assert!(tree.config(&[]).probe_optional().unwrap().is_none());
     tree.installer("usr/local/cuda", (12, 4));
     assert!(tree.config(&[("CUDA_BUILD_DISABLE", "0")]).probe_optional().unwrap().is_some());
-    for switch in [("DOCS_RS", "1"), ("CUDA_BUILD_DISABLE", "TRUE"), ("NVCC", "off"), ("TARGET", "aarch64-apple-darwin")] {
+    for switch in
+        [("DOCS_RS", "1"), ("CUDA_BUILD_DISABLE", "TRUE"), ("NVCC", "off"), ("TARGET", "aarch64-apple-darwin")]
+    {
         assert!(tree.config(&[switch]).probe_optional().unwrap().is_none(), "{switch:?}");
     }
     assert_refused(tree.probe(&[("TARGET", "wasm32-unknown-unknown")]), NotAvailable, &["wasm32"]);
@@ -166,8 +193,14 @@ fn cfgs_reach_any_release_and_are_all_declared() {
     assert!(said(&cuda, "rustc-cfg").is_empty());
     cuda.emit_cfgs();
     let (set, declared) = (said(&cuda, "rustc-cfg"), said(&cuda, "rustc-check-cfg").concat());
-    assert!(["cuda_ge_12", "cuda_ge_12_9", "cuda_ge_17", "cuda_ge_17_14"].iter().all(|name| set.contains(&(*name).to_owned())));
-    assert!(set.iter().all(|name| declared.contains(&format!("{name},"))) && !set.contains(&"cuda_ge_17_15".to_owned()));
+    assert!(
+        ["cuda_ge_12", "cuda_ge_12_9", "cuda_ge_17", "cuda_ge_17_14"]
+            .iter()
+            .all(|name| set.contains(&(*name).to_owned()))
+    );
+    assert!(
+        set.iter().all(|name| declared.contains(&format!("{name},"))) && !set.contains(&"cuda_ge_17_15".to_owned())
+    );
     assert_eq!(said(&cuda, "rustc-env"), ["CUDA_BUILD_TOOLKIT_VERSION=17.14.0"]);
     assert_eq!(said(&cuda, "cuda_version"), ["17.14.0"]);
     assert_eq!(said(&cuda, "cuda_lib"), [tree.text("opt/cuda/targets/x86_64-linux/lib")]);

@@ -7,8 +7,17 @@ use crate::support::*;
 /// The exit code and both streams.
 fn run(tree: &Tree, arguments: &[&str]) -> (i32, String, String) {
     let mut command = clean_command(env!("CARGO_BIN_EXE_cuda-build"));
-    let output = command.args(arguments).env("CUDA_PATH", tree.path("cuda")).env("CUDA_HOME", tree.path("old")).output().unwrap();
-    (output.status.code().unwrap(), String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+    let output = command
+        .args(arguments)
+        .env("CUDA_PATH", tree.path("cuda"))
+        .env("CUDA_HOME", tree.path("old"))
+        .output()
+        .unwrap();
+    (
+        output.status.code().unwrap(),
+        String::from_utf8(output.stdout).unwrap(),
+        String::from_utf8(output.stderr).unwrap(),
+    )
 }
 
 fn machine() -> Tree {

@@ -64,7 +64,12 @@ fn cudadevrt_must_not_be_newer_than_nvlink() {
 fn a_host_compiler_that_is_too_new_gives_way_to_an_older_one() {
     let tree = machine(&[("g++", 14), ("g++-11", 11), ("g++-12", 12), ("g++-13", 13)]);
     assert_eq!(host_compiler(&tree, &[]).unwrap(), tree.text("host/g++-12"));
-    for variable in [("NVCC_CCBIN", "g++-11"), ("CUDAHOSTCXX", "@host/g++-11"), ("CXX", "ccache g++-11"), ("NVCC_PREPEND_FLAGS", "-O1 -ccbin=g++-11")] {
+    for variable in [
+        ("NVCC_CCBIN", "g++-11"),
+        ("CUDAHOSTCXX", "@host/g++-11"),
+        ("CXX", "ccache g++-11"),
+        ("NVCC_PREPEND_FLAGS", "-O1 -ccbin=g++-11"),
+    ] {
         assert_eq!(host_compiler(&tree, &[variable]).unwrap(), tree.text("host/g++-11"), "{variable:?}");
     }
     assert_refused(host_compiler(&tree, &[("CXX", "g++-13")]), Incompatible, &["up to 12", "CXX"]);
@@ -91,7 +96,13 @@ fn msvc_gets_the_c_runtime_that_rust_uses() {
     tree.tool("cuda/bin/nvcc.exe", (12, 4));
     tree.script("host/cl.exe", "");
     for (features, flag) in [("sse2", "-Xcompiler=/MD"), ("crt-static,sse2", "-Xcompiler=/MT")] {
-        let variables = [HOST, ("HOST", WINDOWS), ("TARGET", WINDOWS), ("CUDA_PATH", "@cuda"), ("CARGO_CFG_TARGET_FEATURE", features)];
+        let variables = [
+            HOST,
+            ("HOST", WINDOWS),
+            ("TARGET", WINDOWS),
+            ("CUDA_PATH", "@cuda"),
+            ("CARGO_CFG_TARGET_FEATURE", features),
+        ];
         let command = format!("{:?}", tree.probe(&variables).unwrap().kernels().nvcc_command().unwrap());
         assert_has(&command, &[flag, "cl.exe"]);
         assert!(!command.contains("fPIC"));

@@ -20,8 +20,16 @@ fn prefixes_of_distributions_and_package_managers() {
         (&[][..], "usr/bin", ["usr/include", "usr/lib/x86_64-linux-gnu", "usr/lib/nvidia-cuda-toolkit/libdevice"]),
         (&[], "usr/bin", ["usr/include/cuda", "usr/lib64", "usr/share/cuda"]),
         (&[], "opt/cuda/bin", ["opt/cuda/include", "opt/cuda/lib64", "opt/cuda/nvvm/libdevice"]),
-        (&[("CUDA_HOME", "@spack/cuda-x7")], "spack/cuda-x7/bin", ["spack/cuda-x7/include", "spack/cuda-x7/lib64", "spack/cuda-x7/nvvm/libdevice"]),
-        (&[("CUDA_PATH", "@nix/nvcc:@nix/dev:@nix/rt")], "nix/nvcc/bin", ["nix/dev/include", "nix/rt/lib", "nix/nvcc/nvvm/libdevice"]),
+        (
+            &[("CUDA_HOME", "@spack/cuda-x7")],
+            "spack/cuda-x7/bin",
+            ["spack/cuda-x7/include", "spack/cuda-x7/lib64", "spack/cuda-x7/nvvm/libdevice"],
+        ),
+        (
+            &[("CUDA_PATH", "@nix/nvcc:@nix/dev:@nix/rt")],
+            "nix/nvcc/bin",
+            ["nix/dev/include", "nix/rt/lib", "nix/nvcc/nvvm/libdevice"],
+        ),
     ] {
         let tree = Tree::new();
         tree.compiler(bin, (12, 4));
@@ -47,6 +55,7 @@ fn the_hpc_sdk_has_its_math_libraries_beside_it() {
         tree.installer(&format!("{sdk}/cuda/{name}"), release);
         tree.files(&format!("{sdk}/math_libs/{name}"), &format!("include/cublas.h lib64/libcublas.so.{}", release.0));
     }
+    tree.tool(&format!("{sdk}/compilers/bin/nvc"), (25, 1));
     for variables in [&[][..], &[("NVHPC_ROOT", &*format!("@{sdk}"))], &[("CUDA_HOME", &format!("@{sdk}/compilers"))]] {
         let found = tree.probe(variables).unwrap().dynamic_lib("cublas").unwrap();
         assert_eq!(found.path(), tree.path(&format!("{sdk}/math_libs/12.6/lib64/libcublas.so.12")));
@@ -63,7 +72,11 @@ fn an_arm_target_gets_its_own_libraries_and_the_hosts_nvcc() {
         let dir = |part: &str| format!("usr/local/cuda/targets/{name}/{part}");
         tree.headers(&dir("include"), (12, 4));
         tree.libraries(&dir("lib"), (12, 4));
-        assert_parts(&tree, &tree.probe(variables).unwrap(), [&dir("include"), &dir("lib"), "usr/local/cuda/nvvm/libdevice"]);
+        assert_parts(
+            &tree,
+            &tree.probe(variables).unwrap(),
+            [&dir("include"), &dir("lib"), "usr/local/cuda/nvvm/libdevice"],
+        );
     };
     assert_uses("aarch64-linux", &arm);
     assert_uses("sbsa-linux", &arm);
@@ -75,13 +88,19 @@ fn an_arm_target_gets_its_own_libraries_and_the_hosts_nvcc() {
 #[test]
 fn windows_installers_are_found_in_program_files() {
     let tree = Tree::new();
-    for (name, release, dlls) in [("v12.9", (12, 9), "bin/cudart64_12.dll"), ("v13.0", (13, 0), "bin/x64/cudart64_13.dll")] {
+    for (name, release, dlls) in
+        [("v12.9", (12, 9), "bin/cudart64_12.dll"), ("v13.0", (13, 0), "bin/x64/cudart64_13.dll")]
+    {
         let root = format!("Program Files/NVIDIA GPU Computing Toolkit/CUDA/{name}");
         tree.headers(&format!("{root}/include"), release);
         tree.files(&root, &format!("{dlls} bin/nvcc.exe lib/x64/cudart_static.lib nvvm/libdevice/libdevice.10.bc"));
         let version = release.0.to_string();
         let cuda = tree.probe(&[("HOST", WINDOWS), ("TARGET", WINDOWS), ("CUDA_BUILD_VERSION", &version)]).unwrap();
-        assert_parts(&tree, &cuda, [&format!("{root}/include"), &format!("{root}/lib/x64"), &format!("{root}/nvvm/libdevice")]);
+        assert_parts(
+            &tree,
+            &cuda,
+            [&format!("{root}/include"), &format!("{root}/lib/x64"), &format!("{root}/nvvm/libdevice")],
+        );
         assert_eq!(cuda.dynamic_lib("cudart").unwrap().path(), tree.path(&format!("{root}/{dlls}")));
     }
 }
@@ -94,7 +113,13 @@ fn wheels_of_two_majors_in_one_environment_are_never_blended() {
     tree.headers(&format!("{site}/nvidia/cuda_runtime/include"), (12, 9));
     tree.files(&format!("{site}/nvidia"), "cuda_runtime/lib/libcudart.so.12 curand/lib/libcurand.so.10");
     let (nvidia, cu13) = (format!("@{site}/nvidia"), format!("@{site}/nvidia/cu13"));
-    let places = [("VIRTUAL_ENV", "@env"), ("CONDA_PREFIX", "@env"), ("CUDA_PATH", "@env"), ("CUDA_PATH", &format!("@{site}")), ("CUDA_PATH", &nvidia)];
+    let places = [
+        ("VIRTUAL_ENV", "@env"),
+        ("CONDA_PREFIX", "@env"),
+        ("CUDA_PATH", "@env"),
+        ("CUDA_PATH", &format!("@{site}")),
+        ("CUDA_PATH", &nvidia),
+    ];
     for place in places {
         assert_eq!(tree.config(&[place]).find_toolkits().len(), 2, "{place:?}");
         let [new, old] = ["", "12"].map(|pin| tree.probe(&[place, ("CUDA_BUILD_VERSION", pin)]).unwrap());
@@ -110,8 +135,14 @@ fn pkg_config_files_with_a_version_in_their_name_are_read() {
     let include = tree.installer("odd", (12, 4)).join("include");
     let flags = include.to_str().unwrap().replace(' ', "\\ ");
     tree.write("pc/cudart-12.4.pc", format!("Name: cudart\nDescription: x\nVersion: 12.4\nCflags: -I{flags}\n"));
-    let cuda = tree.probe(&[("PKG_CONFIG_PATH", "@pc")]).unwrap();
-    assert_eq!((cuda.root(), cuda.found_via()), (&*tree.path("odd"), &FoundVia::PkgConfig));
+    in_own_process("pkg-config", &[("PKG_CONFIG_PATH", &tree.path("pc"))], || {
+        let dir = std::env::var("PKG_CONFIG_PATH").unwrap();
+        let cuda = tree.probe(&[("PKG_CONFIG_PATH", &dir)]).unwrap();
+        assert_eq!(
+            (cuda.root(), cuda.found_via()),
+            (&*std::path::Path::new(&dir).with_file_name("odd"), &FoundVia::PkgConfig)
+        );
+    });
 }
 
 #[test]

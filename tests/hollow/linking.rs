@@ -7,7 +7,10 @@ use crate::support::*;
 fn machine(release: (u32, u32)) -> Tree {
     let (tree, major) = (Tree::new(), release.0);
     tree.installer("opt/cuda", release);
-    tree.files("opt/cuda/lib64", &format!("libcublas.so.{major} libcublasLt.so.{major} libnvvm.so.4 libcublas_static.a libcublasLt_static.a"));
+    tree.files(
+        "opt/cuda/lib64",
+        &format!("libcublas.so.{major} libcublasLt.so.{major} libnvvm.so.4 libcublas_static.a libcublasLt_static.a"),
+    );
     tree.files("opt/cuda/lib64", "libcusparse_static.a libnvJitLink_static.a libnvptxcompiler_static.a");
     tree
 }
@@ -23,7 +26,9 @@ fn link_follows_the_setting_where_there_is_a_choice() {
         let cuda = tree.probe(&[("CUDA_BUILD_LINK", setting)]).unwrap();
         cuda.link(["cudart", "cublas", "nvvm"]).unwrap();
         assert_eq!(linked(&cuda), expected);
-        assert!(said(&cuda, "rustc-link-search").iter().all(|dir| dir.starts_with(&format!("native={}", tree.text("out")))));
+        assert!(
+            said(&cuda, "rustc-link-search").iter().all(|dir| dir.starts_with(&format!("native={}", tree.text("out"))))
+        );
     }
     assert_refused(tree.probe(&[("CUDA_BUILD_LINK", "both")]).unwrap().link(["cudart"]), BadSetting, &["`static`"]);
 }
@@ -71,5 +76,8 @@ fn run_paths_are_of_real_libraries_only() {
     let cuda = tree.probe(&[("NCCL_HOME", "@a,b")]).unwrap();
     cuda.emit_rpath().unwrap();
     let own = format!("-Wl,-rpath,{}", tree.text("opt/cuda/targets/x86_64-linux/lib"));
-    assert_eq!(said(&cuda, "rustc-link-arg")[1..], [own, "-Xlinker".to_owned(), format!("-rpath={}", tree.text("a,b/lib"))]);
+    assert_eq!(
+        said(&cuda, "rustc-link-arg")[1..],
+        [own, "-Xlinker".to_owned(), format!("-rpath={}", tree.text("a,b/lib"))]
+    );
 }

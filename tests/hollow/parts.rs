@@ -15,7 +15,10 @@ fn machine() -> Tree {
 
 fn cudnn(tree: &Tree, include: &str, lib: &str) {
     tree.files(include, "cudnn.h");
-    tree.write(&format!("{include}/cudnn_version.h"), "#define CUDNN_MAJOR 9\r\n#define CUDNN_MINOR 2\r\n#define CUDNN_PATCHLEVEL 1\r\n");
+    tree.write(
+        &format!("{include}/cudnn_version.h"),
+        "#define CUDNN_MAJOR 9\r\n#define CUDNN_MINOR 2\r\n#define CUDNN_PATCHLEVEL 1\r\n",
+    );
     tree.files(lib, "libcudnn.so.9 libcudnn_ops.so.9");
 }
 
@@ -29,7 +32,11 @@ fn names_ignore_case_and_a_typo_gets_the_nearest() {
     assert_refused(cuda.header_dir(""), UnknownName, &["header set"]);
     assert_refused(cuda.binary("nvc"), UnknownName, &["`nvcc`"]);
     assert_refused(cuda.dynamic_lib("cudadevrt"), NotAvailable, &["no shared form"]);
-    assert!(catalog::dynamic_libs().count() >= 50 && catalog::header_sets().count() >= 31 && catalog::binaries().count() >= 16);
+    assert!(
+        catalog::dynamic_libs().count() >= 50
+            && catalog::header_sets().count() >= 31
+            && catalog::binaries().count() >= 16
+    );
 }
 
 #[test]
@@ -39,7 +46,11 @@ fn a_gap_is_never_filled_from_elsewhere() {
     tree.files("usr/local/cuda-11.8", "include/curand.h lib64/libcurand.so.10");
     tree.files("usr", "include/curand.h lib/x86_64-linux-gnu/libcurand.so.10");
     let cuda = tree.probe(&[("CPATH", "@usr/include")]).unwrap();
-    assert_refused(cuda.header_dir("curand"), NotFound, &["curand.h", "libcurand-dev-12-4", "CUDA 11.8", "set CUDA_PATH="]);
+    assert_refused(
+        cuda.header_dir("curand"),
+        NotFound,
+        &["curand.h", "libcurand-dev-12-4", "CUDA 11.8", "set CUDA_PATH="],
+    );
     assert_refused(cuda.link(["cudart", "curand"]), NotFound, &["libcurand.so"]);
     assert!(cuda.directives().iter().all(|line| !line.contains("rustc-link")));
     for variable in ["CUDA_LIBRARY_PATH", "CUDA_BUILD_CURAND_DIR"] {
@@ -57,7 +68,11 @@ fn unfit_files_are_listed_with_their_reasons() {
     tree.link(&format!("{lib}/libcufft.so.12"), "gone");
     succeed(Command::new("mkfifo").arg(tree.path(&format!("{lib}/libcufft.so.13"))));
     let cuda = tree.probe(&[]).unwrap();
-    assert_refused(cuda.dynamic_lib("cufft"), NotFound, &["is empty", "not a shared library", "cannot be read", "not a regular file"]);
+    assert_refused(
+        cuda.dynamic_lib("cufft"),
+        NotFound,
+        &["is empty", "not a shared library", "cannot be read", "not a regular file"],
+    );
     tree.files("aarch64", "libcufft.so.9 libcufft_static.a");
     tree.link(&format!("{lib}/libcufft_static.a"), tree.path("aarch64/libcufft_static.a"));
     assert_refused(cuda.static_lib("cufft"), Incompatible, &["built for aarch64"]);
@@ -90,7 +105,11 @@ fn add_ons_come_from_variables_environments_and_the_system() {
         }
     }
     assert_refused(tree.probe(&[("CUDNN_PATH", "@gone")]).unwrap().dynamic_lib("cudnn"), BadSetting, &["CUDNN_PATH"]);
-    assert_refused(tree.probe(&[("CUDNN_PATH", "@env/lib/python3.11/site-packages/nvidia")]).unwrap().dynamic_lib("cudnn"), NotFound, &["CUDNN_PATH"]);
+    assert_refused(
+        tree.probe(&[("CUDNN_PATH", "@env/lib/python3.11/site-packages/nvidia")]).unwrap().dynamic_lib("cudnn"),
+        NotFound,
+        &["CUDNN_PATH"],
+    );
 }
 
 #[test]

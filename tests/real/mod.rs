@@ -1,1 +1,10 @@
-
+mod bindings;
+mod cache;
+mod cargo;
+mod cross;
+mod driver_api;
+mod finding;
+mod kernels;
+mod linking;
+mod runtime;
+mod scheduling;

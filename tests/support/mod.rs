@@ -77,6 +77,16 @@ pub(crate) fn said(toolkit: &Toolkit, key: &str) -> Vec<String> {
     toolkit.directives().iter().filter_map(|line| line.strip_prefix(&start)).map(str::to_owned).collect()
 }
 
+/// The lines that `cargo build -vv` shows.
+pub(crate) fn progress(toolkit: &Toolkit) -> String {
+    toolkit
+        .directives()
+        .iter()
+        .filter(|line| line.starts_with("cuda-build: "))
+        .map(|line| format!("{line}\n"))
+        .collect()
+}
+
 /// The libraries on the link line, without the system's and the marker.
 pub(crate) fn linked(toolkit: &Toolkit) -> String {
     let mut names = said(toolkit, "rustc-link-lib");

@@ -19,16 +19,41 @@ pub(crate) fn dependency() -> String {
     format!("cuda-build = {{ path = {CHECKOUT:?}, features = ['bindgen', 'kernels'] }}")
 }
 
+pub(crate) fn runtime_dependency() -> String {
+    format!("[dependencies]\ncuda-build = {{ path = {CHECKOUT:?}, features = ['runtime'] }}")
+}
+
+/// The command with mounts of its own, which the shell line `mounts` makes.
+pub(crate) fn in_own_mounts(command: &Command, mounts: &str) -> Command {
+    let mut unshared = Command::new("unshare");
+    unshared
+        .args(["-rm", "sh", "-ec", &format!("{mounts}; exec \"$@\""), "sh"])
+        .arg(command.get_program())
+        .args(command.get_args());
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => unshared.env(name, value),
+            None => unshared.env_remove(name),
+        };
+    }
+    unshared.current_dir(command.get_current_dir().unwrap_or(Path::new(".")));
+    unshared
+}
+
 impl Tree {
     /// Writes a package. `script` is the body of its build script, in which `cuda` is a `Config`.
     pub(crate) fn package(&self, name: &str, script: &str, manifest_tail: &str) {
         let build = if script.is_empty() { String::new() } else { format!("[build-dependencies]\n{}", dependency()) };
         let links = if name.ends_with("-sys") { format!("links = {name:?}") } else { String::new() };
-        let manifest = format!("[package]\nname = {name:?}\nversion = '0.1.0'\nedition = '2024'\n{links}\n{build}\n{manifest_tail}");
+        let manifest = format!(
+            "[package]\nname = {name:?}\nversion = '0.1.0'\nedition = '2024'\n{links}\n{build}\n{manifest_tail}"
+        );
         self.write(&format!("{name}/Cargo.toml"), manifest);
         self.write(&format!("{name}/Cargo.lock"), std::fs::read(Path::new(CHECKOUT).join("Cargo.lock")).unwrap());
         if !script.is_empty() {
-            let main = format!("fn main() -> cuda_build::Result<()> {{ let cuda = cuda_build::Config::new(); {script} Ok(()) }}");
+            let main = format!(
+                "fn main() -> cuda_build::Result<()> {{ let cuda = cuda_build::Config::new(); {script} Ok(()) }}"
+            );
             self.write(&format!("{name}/build.rs"), format!("#![allow(unused)]\n{main}"));
         }
     }
@@ -36,7 +61,10 @@ impl Tree {
     pub(crate) fn cargo(&self, package: &str, toolkit: impl AsRef<Path>, arguments: &str) -> Command {
         let mut command = clean_command("cargo");
         command.args(arguments.split(' ')).current_dir(self.path(package)).env("CARGO_TARGET_DIR", target_dir());
-        command.env("CUDA_PATH", toolkit.as_ref()).env("CUDAARCHS", "80").env("CUDA_BUILD_CACHE_DIR", self.path("cache"));
+        command
+            .env("CUDA_PATH", toolkit.as_ref())
+            .env("CUDAARCHS", "80")
+            .env("CUDA_BUILD_CACHE_DIR", self.path("cache"));
         command.env("CARGO_NET_OFFLINE", "true").env("CARGO_INCREMENTAL", "0").env("CARGO_TERM_COLOR", "never");
         command
     }
@@ -45,7 +73,8 @@ impl Tree {
     pub(crate) fn rustc(&self, rustc: impl AsRef<Path>, toolkit: &Toolkit, source: &str) -> Command {
         let mut command = clean_command(rustc);
         command.args(["--edition=2024", "-o"]).arg(self.path("program")).arg(self.write("program.rs", source));
-        for (key, option) in [("rustc-link-search", "-L"), ("rustc-link-lib", "-l"), ("rustc-link-arg", "-Clink-arg=")] {
+        for (key, option) in [("rustc-link-search", "-L"), ("rustc-link-lib", "-l"), ("rustc-link-arg", "-Clink-arg=")]
+        {
             command.args(said(toolkit, key).iter().map(|value| format!("{option}{value}")));
         }
         command

@@ -10,14 +10,18 @@ use cuda_build::{Config, Environment, Toolkit};
 
 use super::{LINUX, installed, succeed};
 
-pub(crate) struct Tree(tempfile::TempDir);
+pub(crate) struct Tree {
+    root: PathBuf,
+    _deleted_on_drop: Option<tempfile::TempDir>,
+}
 
 /// The first bytes of a library for the platform that its path suggests.
 fn hollow_content(path: &str) -> Vec<u8> {
     let mut elf = b"\x7fELF\x02\x01\x01".to_vec();
     elf.resize(64, 0);
     elf[18] = if path.contains("sbsa") || path.contains("aarch64") { 183 } else { 62 };
-    let archive = |member: &[u8]| [format!("!<arch>\n{:48}{:<10}`\n", "a.o/", member.len()).as_bytes(), member].concat();
+    let archive =
+        |member: &[u8]| [format!("!<arch>\n{:48}{:<10}`\n", "a.o/", member.len()).as_bytes(), member].concat();
     match Path::new(path).extension().and_then(OsStr::to_str) {
         Some("h" | "bc") => b"// hollow\n".to_vec(),
         Some("a") => archive(&elf),
@@ -30,11 +34,17 @@ fn hollow_content(path: &str) -> Vec<u8> {
 impl Tree {
     /// Its path has a space, as people's do.
     pub(crate) fn new() -> Self {
-        Self(tempfile::Builder::new().prefix("cuda build ").tempdir().unwrap())
+        let dir = tempfile::Builder::new().prefix("cuda build ").tempdir().unwrap();
+        Self { root: dir.path().to_owned(), _deleted_on_drop: Some(dir) }
+    }
+
+    /// The tree of another process.
+    pub(crate) fn borrowed(root: impl Into<PathBuf>) -> Self {
+        Self { root: root.into(), _deleted_on_drop: None }
     }
 
     pub(crate) fn path(&self, relative: &str) -> PathBuf {
-        self.0.path().join(relative).components().collect()
+        self.root.join(relative).components().collect()
     }
 
     pub(crate) fn text(&self, relative: &str) -> String {
@@ -130,6 +140,28 @@ impl Tree {
         self.link(&format!("{root}/include"), "targets/x86_64-linux/include");
         self.link(&format!("{root}/lib64"), "targets/x86_64-linux/lib");
         path.to_owned()
+    }
+
+    /// A driver for CUDA 13.0 that reports GPUs of these compute capabilities, and can do nothing else.
+    pub(crate) fn mock_driver(&self, dir: &str, capabilities: &[u32]) {
+        let source = format!(
+            "#include <string.h>
+            static const int gpus[] = {{ {} }};
+            int cuInit(unsigned flags) {{ return 0; }}
+            int cuDriverGetVersion(int *version) {{ *version = 13000; return 0; }}
+            int cuDeviceGetCount(int *count) {{ *count = sizeof gpus / sizeof *gpus; return 0; }}
+            int cuDeviceGet(int *device, int ordinal) {{ *device = ordinal; return 0; }}
+            int cuDeviceGetName(char *name, int size, int device) {{ strncpy(name, \"Mock\", size); return 0; }}
+            int cuDeviceGetAttribute(int *value, int which, int device) {{
+                *value = which == 75 ? gpus[device] / 10 : which == 76 ? gpus[device] % 10 : 0;
+                return 0;
+            }}",
+            capabilities.iter().map(|capability| format!("{capability},")).collect::<String>()
+        );
+        let (source, library) = (self.write("driver.c", source), self.place_for(&format!("{dir}/libcuda.so.1")));
+        succeed(
+            Command::new("gcc").args(["-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", "-o"]).args([library, source]),
+        );
     }
 
     pub(crate) fn wheel_record(&self, site: &str, name_and_version: &str) {

@@ -1,0 +1,125 @@
+//! Real toolkits are found whole, and real mismatches are refused.
+
+use std::fs::canonicalize;
+use std::path::Path;
+
+use cuda_build::ErrorKind::{Incompatible, NotFound, UnknownName};
+use cuda_build::{Located, Result, Toolkit};
+
+use crate::support::*;
+
+fn find(cuda: &Toolkit, kind: &str, name: &str) -> Result<Located> {
+    match kind {
+        "header" => cuda.header_dir(name),
+        "static" => cuda.static_lib(name),
+        "dynamic" => cuda.dynamic_lib(name),
+        "bitcode" => cuda.bitcode(name),
+        _ => cuda.binary(name),
+    }
+}
+
+#[test]
+fn each_toolkit_gives_its_own_version_and_parts() {
+    for (name, version, can_compile) in [
+        ("wheels-13.0", "13.0.0", true),
+        ("wheels-12.9", "12.9.0", false),
+        ("wheels-11.8", "11.8.0", false),
+        ("conda-12.9", "12.9.0", true),
+        ("conda-12.8-static", "12.8.0", true),
+    ] {
+        let tree = Tree::new();
+        let cuda = tree.real(name, &[]);
+        assert_eq!((cuda.version().to_string().as_str(), cuda.can_compile()), (version, can_compile));
+        for (kind, part) in
+            [("header", "crt"), ("dynamic", "cudart"), ("dynamic", "nvrtc"), ("bitcode", "device"), ("binary", "ptxas")]
+        {
+            let found = find(&cuda, kind, part).unwrap();
+            assert!(found.path().starts_with(installed(name)), "{found:?}");
+            assert_eq!(found.version().map(|own| own.minor), Some(cuda.version().minor), "{found:?}");
+        }
+    }
+}
+
+#[test]
+fn libraries_and_add_ons_have_their_own_versions() {
+    let tree = Tree::new();
+    let cuda = tree.real("wheels-13.0-math", &[]);
+    for (name, version) in [("cublas", "13.1.0"), ("curand", "10.4.0"), ("nccl", "2.28.9")] {
+        assert_eq!(cuda.dynamic_lib(name).unwrap().version().unwrap().to_string(), version);
+    }
+    assert_refused(cuda.dynamic_lib("cufft"), NotFound, &["pip install", "cuda-toolkit[cufft,"]);
+    let nccl = installed("wheels-13.0-math").join("nvidia/nccl");
+    let older = tree.real("conda-12.9", &[("NCCL_HOME", nccl.to_str().unwrap())]);
+    assert_refused(older.dynamic_lib("nccl"), Incompatible, &["is for CUDA 13", "NCCL_HOME"]);
+}
+
+#[test]
+fn the_old_conda_package_has_libraries_and_no_headers() {
+    let (tree, root) = (Tree::new(), installed("conda-11.8"));
+    let mut config = tree.config(&[("CUDA_PATH", root.to_str().unwrap())]);
+    assert_refused(config.probe(), NotFound, &["CUDA 11.8", "no headers", "conda install"]);
+    let cuda = config.require_headers(false).probe().unwrap();
+    assert_eq!(cuda.libdevice().unwrap().path(), root.join("lib/libdevice.10.bc"));
+    assert_eq!(cuda.dynamic_lib("cublas").unwrap().version().unwrap().major, 11);
+}
+
+#[test]
+fn whatever_pathfinder_finds_we_find_too() {
+    for (name, variable) in [
+        ("wheels-13.0", "PYTHONUSERBASE"),
+        ("wheels-13.0-math", "PYTHONUSERBASE"),
+        ("wheels-12.9", "PYTHONUSERBASE"),
+        ("wheels-11.8", "PYTHONUSERBASE"),
+        ("conda-12.9", "CONDA_PREFIX"),
+        ("conda-12.8-static", "CONDA_PREFIX"),
+        ("conda-11.8", "CONDA_PREFIX"),
+    ] {
+        let (tree, root) = (Tree::new(), installed(name));
+        let mut python = clean_command("python3");
+        python.arg(Path::new(CHECKOUT).join("tests/real/pathfinder.py")).env("PYTHONPATH", installed("pathfinder"));
+        if variable == "CONDA_PREFIX" {
+            python.env(variable, &root);
+        } else {
+            let site =
+                succeed(clean_command("python3").args(["-m", "site", "--user-site"]).env(variable, tree.path("")));
+            tree.link(site.trim(), &root);
+            python.env(variable, tree.path(""));
+        }
+        let cuda = tree.config(&[("CUDA_PATH", root.to_str().unwrap())]).require_headers(false).probe().unwrap();
+        let mut compared = 0;
+        for line in succeed(&mut python).lines() {
+            let [kind, part, theirs] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
+            let ours = find(&cuda, kind, part);
+            assert!(!ours.as_ref().is_err_and(|error| error.kind() == UnknownName), "{line}");
+            if let Some(theirs) =
+                canonicalize(theirs).ok().filter(|path| path.starts_with(canonicalize(&root).unwrap()))
+            {
+                assert_eq!(canonicalize(ours.unwrap().path()).unwrap(), theirs, "{name} {line}");
+                compared += 1;
+            }
+        }
+        assert!(compared >= 2, "pathfinder found only {compared} parts of {name}");
+    }
+}
+
+#[test]
+fn skewed_wheels_link_and_are_stopped_before_nvcc_runs() {
+    let tree = Tree::new();
+    let cuda = tree.real("wheels-skewed", &[("CUDAARCHS", "80")]);
+    cuda.link(["cudart"]).unwrap();
+    let compiled = cuda.kernels().file(tree.write("a.cu", "")).ptx();
+    assert_refused(
+        compiled,
+        Incompatible,
+        &["NVVM            13.5.79", "pip install", "cuda-toolkit[nvvm,crt,", "==13.0.*"],
+    );
+}
+
+#[test]
+fn nvjitlink_must_not_be_older_than_nvrtc() {
+    let tree = Tree::new();
+    tree.real("wheels-12.9", &[]).link(["nvJitLink"]).unwrap();
+    let cuda = tree.real("wheels-old-nvjitlink", &[]);
+    assert_refused(cuda.link(["nvJitLink"]), Incompatible, &["12.4.127", "12.9.86", "nvidia-nvjitlink-cu12==12.9.*"]);
+    assert_eq!(linked(&cuda), "");
+}
