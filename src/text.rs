@@ -123,6 +123,17 @@ pub(crate) fn shell_word(word: &str) -> String {
     }
 }
 
+/// The text with a backslash before each of the `special` characters.
+#[cfg(any(feature = "bindgen", feature = "kernels"))]
+pub(crate) fn escaped(text: &str, special: &str) -> String {
+    let mut escaped = String::new();
+    for character in text.chars() {
+        escaped.extend(special.contains(character).then_some('\\'));
+        escaped.push(character);
+    }
+    escaped
+}
+
 /// Collects the names that a public method takes.
 pub(crate) fn owned(names: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
     names.into_iter().map(|name| name.as_ref().to_owned()).collect()

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use bindgen::callbacks::{ItemInfo, ItemKind, ParseCallbacks, Token};
 
 use super::typedefs::Symbol;
+use crate::text;
 use crate::toolkit::Toolkit;
 
 #[derive(Debug)]
@@ -21,6 +22,16 @@ impl Presets {
     pub(super) fn new(toolkit: Toolkit, cuda_dirs: Vec<PathBuf>) -> Self {
         Self { toolkit, cuda_dirs, selected_by: RefCell::default() }
     }
+}
+
+/// A word that reads in rustdoc as it did in the header.
+fn as_markdown(word: &str) -> String {
+    let Some(start) = word.find("https://").or_else(|| word.find("http://")) else {
+        return text::escaped(word, "\\`~[]<>*_#");
+    };
+    let (before, rest) = word.split_at(start);
+    let url = rest.split([')', '<', '>', '"']).next().unwrap_or(rest).trim_end_matches(['.', ',', ';']);
+    format!("{}<{url}>{}", as_markdown(before), as_markdown(&rest[url.len()..]))
 }
 
 impl ParseCallbacks for Presets {
@@ -42,15 +53,8 @@ impl ParseCallbacks for Presets {
 
     /// Doxygen's indents, brackets and fences would be read as code, links and doctests.
     fn process_comment(&self, comment: &str) -> Option<String> {
-        let mut plain = String::new();
-        for line in comment.lines() {
-            for character in line.split_whitespace().collect::<Vec<_>>().join(" ").chars() {
-                plain.extend("\\`~[]<>*_#".contains(character).then_some('\\'));
-                plain.push(character);
-            }
-            plain.push('\n');
-        }
-        Some(plain.trim_end().to_owned())
+        let line = |line: &str| line.split_whitespace().map(as_markdown).collect::<Vec<_>>().join(" ");
+        Some(comment.lines().map(line).collect::<Vec<_>>().join("\n").trim_end().to_owned())
     }
 
     fn header_file(&self, path: &str) {

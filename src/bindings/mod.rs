@@ -26,9 +26,21 @@ fn path_pattern(path: &Path) -> Result<String> {
     Ok(cargo::path_text(path)?.chars().map(escape).collect())
 }
 
+fn needs_clang(what: &str, why: &str) -> Error {
+    Error::new(ErrorKind::NotFound, format!("bindgen needs {what}")).note(why.trim()).help(
+        "sudo apt install libclang-dev (Fedora: clang-devel; conda: libclang and clang; Windows: winget install LLVM.LLVM)",
+    )
+}
+
 impl From<BindgenError> for Error {
     fn from(cause: BindgenError) -> Self {
         let text = cause.to_string();
+        if ["stddef.h", "stdarg.h", "limits.h", "stdlib.h", "stdint.h"]
+            .iter()
+            .any(|name| text.contains(&format!("'{name}' file not found")))
+        {
+            return needs_clang("clang's own headers, such as stddef.h, and the target's C library headers", &text);
+        }
         let error = Self::new(ErrorKind::CompilerFailed, "bindgen could not generate the bindings").note(text.trim());
         match catalog::product_missed_in(&text) {
             Some(product) => error.help(format!("add {:?} to the names that `bindgen` is given", product.name)),
@@ -37,18 +49,13 @@ impl From<BindgenError> for Error {
     }
 }
 
-fn ensure_libclang(target: &str) -> Result<()> {
-    let fix = "sudo apt install libclang-dev (Fedora: clang-devel; conda: libclang and clang; Windows: winget install LLVM.LLVM)";
-    let missing = |what: &str, why: String| {
-        Error::new(ErrorKind::NotFound, format!("bindgen needs {what}")).note(why.trim()).help(fix)
-    };
-    if !clang_sys::is_loaded() {
-        clang_sys::load().map_err(|why| {
-            missing("libclang, which was not found", why).help("or set LIBCLANG_PATH to its directory")
-        })?;
+/// Without it bindgen would panic.
+fn ensure_libclang() -> Result<()> {
+    if clang_sys::is_loaded() {
+        return Ok(());
     }
-    let trial = Builder::default().clang_arg(target).header_contents("trial.h", "#include <stddef.h>\n").generate();
-    trial.map(drop).map_err(|why| missing("clang's own headers, such as stddef.h", why.to_string()))
+    clang_sys::load()
+        .map_err(|why| needs_clang("libclang, which was not found", &why).help("or set LIBCLANG_PATH to its directory"))
 }
 
 impl Toolkit {
@@ -96,10 +103,9 @@ impl Toolkit {
         searched.extend(dirs.iter().filter(|dir| !headers::is_system_dir(dir)).cloned());
         dirs.extend_from_slice(self.include_dirs());
 
-        let target = format!("--target={}", self.cx().target.triple);
-        ensure_libclang(&target)?;
+        ensure_libclang()?;
         let mut builder = Builder::default()
-            .clang_arg(target)
+            .clang_arg(format!("--target={}", self.cx().target.triple))
             .default_enum_style(EnumVariation::NewType { is_bitfield: false, is_global: false })
             .derive_default(true)
             .parse_callbacks(Box::new(callbacks::Presets::new(self.clone(), dirs.clone())));

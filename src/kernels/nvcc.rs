@@ -15,6 +15,7 @@ use crate::compiler::arch::Arch;
 use crate::compiler::host::{self, HostCompiler};
 use crate::discovery::variables::{self, CompilerLine};
 use crate::error::{Error, ErrorKind, Result};
+use crate::text::escaped;
 use crate::toolkit::Toolkit;
 use crate::{cargo, files, headers, text};
 
@@ -63,15 +64,6 @@ pub(super) fn checked_path(path: &Path) -> Result<&str> {
         .help("rename the file or directory")),
         None => Ok(text),
     }
-}
-
-fn escaped(text: &str, special: &str) -> String {
-    let mut escaped = String::new();
-    for character in text.chars() {
-        escaped.extend(special.contains(character).then_some('\\'));
-        escaped.push(character);
-    }
-    escaped
 }
 
 /// One word for the host compiler.

@@ -129,8 +129,13 @@ fn only_the_crates_own_headers_are_watched() {
 fn a_missing_libclang_names_its_package() {
     let tree = Tree::new();
     fs::create_dir(tree.path("empty")).unwrap();
-    let assert_names_package =
-        |what| assert_refused(tree.real("wheels-13.0", &[]).bindgen(["cuda"]), NotFound, &[what, "libclang-dev"]);
+    let assert_names_package = |what| {
+        assert_refused(
+            generate(&tree.real("wheels-13.0", &[]), &["cuda"], "#include <cuda.h>"),
+            NotFound,
+            &[what, "libclang-dev"],
+        )
+    };
     in_own_process("no libclang", &[("LIBCLANG_PATH", &tree.path("empty"))], || assert_names_package("needs libclang"));
     in_own_process(
         "no stddef.h",

@@ -25,19 +25,21 @@ pub(crate) fn runtime_dependency() -> String {
 
 /// The command with mounts of its own, which the shell line `mounts` makes.
 pub(crate) fn in_own_mounts(command: &Command, mounts: &str) -> Command {
-    let mut unshared = Command::new("unshare");
-    unshared
-        .args(["-rm", "sh", "-ec", &format!("{mounts}; exec \"$@\""), "sh"])
-        .arg(command.get_program())
-        .args(command.get_args());
+    behind(&["unshare", "-rm", "sh", "-ec", &format!("{mounts}; exec \"$@\""), "sh"], command)
+}
+
+/// The command as the arguments of another.
+pub(crate) fn behind(launcher: &[&str], command: &Command) -> Command {
+    let mut whole = Command::new(launcher[0]);
+    whole.args(&launcher[1..]).arg(command.get_program()).args(command.get_args());
     for (name, value) in command.get_envs() {
         match value {
-            Some(value) => unshared.env(name, value),
-            None => unshared.env_remove(name),
+            Some(value) => whole.env(name, value),
+            None => whole.env_remove(name),
         };
     }
-    unshared.current_dir(command.get_current_dir().unwrap_or(Path::new(".")));
-    unshared
+    whole.current_dir(command.get_current_dir().unwrap_or(Path::new(".")));
+    whole
 }
 
 impl Tree {
