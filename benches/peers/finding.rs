@@ -24,9 +24,9 @@ pub(crate) fn python(code: &str) -> Command {
     command
 }
 
-/// What a process measured itself, and printed in seconds.
+/// What a process measured itself, and printed in seconds. The fastest run has the least of the machine's noise.
 pub(crate) fn self_timed(command: &mut Command) -> Duration {
-    median(9, || Duration::from_secs_f64(succeed(command).lines().next().unwrap().parse().unwrap()))
+    (0..41).map(|_| Duration::from_secs_f64(succeed(command).lines().next().unwrap().parse().unwrap())).min().unwrap()
 }
 
 fn whole(command: &mut Command) -> Duration {

@@ -1,7 +1,7 @@
 //! Loads NVRTC so that it works.
 
 use std::ffi::c_int;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use semver::Version;
 
@@ -14,18 +14,21 @@ use crate::{catalog, files, text};
 /// NVRTC opens its built-ins by name, and the copy in the wheels has no run path to find them with.
 pub(crate) fn open(path: &Path) -> Result<Opened> {
     let nvrtc = super::open(path)?;
-    let release = version(&nvrtc)
-        .map(|version| [vec![version.major, version.minor], vec![64, version.major * 10 + version.minor]]);
-    let is_own = |file: &Path| {
-        release.as_ref().is_some_and(|spellings| spellings.contains(&text::numbers(files::name_of(file))))
-    };
     let library = catalog::library("nvrtc")?;
-    for place in [path.to_owned(), files::resolved(path)] {
-        if let Some(builtins) = names::companions(library, &Target::native(), &place).iter().find(|file| is_own(file)) {
-            super::open(builtins)?;
-            break;
-        }
+    let numbers = |file: &PathBuf| text::numbers(files::name_of(file));
+    let beside = |place: &Path| {
+        let mut builtins = names::companions(library, &Target::native(), place);
+        builtins.retain(|file| numbers(file).len() == 2);
+        Some(builtins).filter(|builtins| !builtins.is_empty())
+    };
+    let mut builtins = beside(path).or_else(|| beside(&files::resolved(path))).unwrap_or_default();
+    // Asking for the version starts NVRTC up, so it is done only where there is a choice.
+    if builtins.len() > 1
+        && let Some(Version { major, minor, .. }) = version(&nvrtc)
+    {
+        builtins.retain(|file| [[major, minor], [64, major * 10 + minor]].iter().any(|own| numbers(file) == own));
     }
+    builtins.first().map(|file| super::open(file)).transpose()?;
     Ok(nvrtc)
 }
 
