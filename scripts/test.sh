@@ -8,7 +8,7 @@ scripts/system.sh g++ g++-11 g++-12 libclang-dev pkg-config cmake make ccache st
     g++-aarch64-linux-gnu qemu-user-static
 command -v python3 >/dev/null || scripts/system.sh python3-pip
 scripts/toolkits.sh wheels-{13.0,13.0-math,12.9,11.8,skewed,old-nvjitlink} windows-{13.0,12.9} arm-13.0 \
-    conda-{12.9,12.8-static,11.8} debian-11.8 driver-535 cuobjdump pathfinder sccache rust-1.88
+    conda-{12.9,12.8-static,11.8} debian-11.8 driver-535 cuobjdump pathfinder sccache mold rust-1.88
 # The packages that tests build are offline.
 cargo fetch --quiet
 cargo test --all-features -- "$@"

@@ -81,7 +81,7 @@ install() {
     debian-11.8) debian_packages nvidia-cuda-toolkit nvidia-cuda-dev libcudart11.0 libnvrtc11.2 libnvrtc-builtins11.8 ;;
     driver-535) debian_packages libcuda1 ;;
     cuobjdump) wheels nvidia-cuda-cuobjdump==13.2.86 ;;
-    sccache) conda_packages sccache ;;
+    sccache | mold) conda_packages "$name" ;;
     pathfinder) wheels cuda-pathfinder==1.10.2 ;;
     # The oldest supported Rust, with the standard library for the two foreign targets.
     rust-1.88) conda_packages rust=1.88 rust-std-{x86_64-pc-windows-msvc,aarch64-unknown-linux-gnu}=1.88 ;;

@@ -1,6 +1,6 @@
 //! Cargo's directives, as data first and as output second.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -23,7 +23,7 @@ impl Batch {
 #[derive(Debug, Default)]
 struct Log {
     lines: Vec<String>,
-    said_once: BTreeSet<String>,
+    said_once: HashSet<String>,
 }
 
 /// Every directive of one search and its toolkit.

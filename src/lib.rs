@@ -43,6 +43,7 @@ mod loading;
 mod locate;
 mod nvrtc;
 mod object;
+mod order;
 mod process;
 #[cfg(feature = "runtime")]
 pub mod runtime;

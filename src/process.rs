@@ -2,7 +2,6 @@
 
 use std::io::{self, Read};
 use std::process::{Command, Stdio};
-use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -25,19 +24,19 @@ pub(crate) fn ask(mut command: Command, limit: Duration) -> io::Result<Answer> {
         command.env("LC_ALL", "C").stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
     // The command holds the pipe's writing end, which would keep the reader waiting.
     drop(command);
-    let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || {
+    let reading = thread::spawn(move || {
         let mut output = Vec::new();
         let _ = reader.take(OUTPUT_LIMIT).read_to_end(&mut output);
-        sender.send(output)
+        output
     });
-    if let Ok(output) = receiver.recv_timeout(limit) {
-        while Instant::now() < deadline {
-            if let Some(status) = child.try_wait()? {
-                return Ok(Answer { succeeded: status.success(), text: String::from_utf8_lossy(&output).into_owned() });
-            }
-            thread::sleep(Duration::from_micros(100));
+    while Instant::now() < deadline {
+        if reading.is_finished()
+            && let Some(status) = child.try_wait()?
+        {
+            let text = String::from_utf8_lossy(&reading.join().unwrap_or_default()).into_owned();
+            return Ok(Answer { succeeded: status.success(), text });
         }
+        thread::sleep(Duration::from_micros(100));
     }
     child.kill()?;
     child.wait()?;

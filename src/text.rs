@@ -2,6 +2,8 @@
 
 use std::hash::{DefaultHasher, Hasher};
 
+use crate::order;
+
 /// Drops surrounding space and one pair of quotes, which `set X="..."` and `.env` files leave in a value.
 pub(crate) fn unquote(text: &str) -> &str {
     let text = text.trim();
@@ -79,7 +81,7 @@ pub(crate) fn numbers(text: &str) -> Vec<u64> {
 
 /// Sorts names by the numbers in them, so that `12.10` comes before `12.9`.
 pub(crate) fn sort_greatest_first(names: &mut [String]) {
-    names.sort_by(|a, b| numbers(b).cmp(&numbers(a)).then_with(|| a.cmp(b)));
+    order::sort_by(names, &|a, b| numbers(b).cmp(&numbers(a)).then_with(|| a.cmp(b)));
 }
 
 pub(crate) fn is_identifier_char(character: char) -> bool {

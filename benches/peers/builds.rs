@@ -103,6 +103,11 @@ pub(crate) fn compile_time() {
     );
 }
 
+/// nvcc names what is private to a file after a hash of the file's absolute path.
+fn without_path_hashes(ptx: &Path) -> String {
+    fs::read_to_string(ptx).unwrap().split("_INTERNAL_").map(|piece| &piece[8..]).collect()
+}
+
 /// Builds PTX from the sources in `dir` with each tool.
 fn compare(tree: &Tree, dir: &Path, sources: &[String]) {
     let list = format!("{:?}", sources.iter().map(|source| format!("k/{source}")).collect::<Vec<_>>());
@@ -131,7 +136,7 @@ fn compare(tree: &Tree, dir: &Path, sources: &[String]) {
     row("cold build", &|package| package.build("build"));
     for source in sources {
         let [ours, theirs] =
-            [0, 1].map(|index| fs::read(packages[index].built("out").join(source).with_extension("ptx")).unwrap());
+            [0, 1].map(|index| without_path_hashes(&packages[index].built("out").join(source).with_extension("ptx")));
         assert!(ours == theirs, "the PTX of {source} differs");
     }
     row("then --release", &|package| package.build("build --release"));

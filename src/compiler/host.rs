@@ -8,7 +8,7 @@ use crate::discovery::variables::CompilerLine;
 use crate::environment::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::toolkit::Toolkit;
-use crate::{catalog, guard, process, text, version};
+use crate::{catalog, guard, order, process, text, version};
 
 /// No toolkit since CUDA 11 takes an older gcc or clang.
 const OLDEST_MAJOR: u64 = 5;
@@ -78,7 +78,7 @@ impl HostCompiler {
             ));
         }
         let mut macros: Vec<&str> = answer.text.lines().filter(|line| line.starts_with("#define")).collect();
-        macros.sort_unstable();
+        order::sort(&mut macros);
         let value = |name: &str| {
             macros
                 .iter()

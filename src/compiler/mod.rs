@@ -7,7 +7,7 @@ pub(crate) mod targets;
 
 use crate::error::Result;
 use crate::toolkit::Toolkit;
-use crate::{catalog, locate, process};
+use crate::{catalog, locate, order, process};
 
 impl Toolkit {
     /// The compute capabilities, such as 89, that this toolkit compiles for, in rising order.
@@ -23,7 +23,7 @@ impl Toolkit {
         if listed.is_empty() {
             listed = targets::known_for(self.version());
         }
-        listed.sort_unstable();
+        order::sort(&mut listed);
         listed.dedup();
         Ok(listed)
     }
@@ -37,7 +37,7 @@ impl Toolkit {
         };
         cx.cargo.watch_variable("CUDA_VISIBLE_DEVICES");
         let mut capabilities = self.ask_gpus(driver.path());
-        capabilities.sort_unstable();
+        order::sort(&mut capabilities);
         capabilities.dedup();
         capabilities
     }

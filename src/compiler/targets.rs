@@ -3,7 +3,7 @@
 use super::arch::{self, Arch, Spec};
 use crate::error::{Error, ErrorKind, Result};
 use crate::toolkit::Toolkit;
-use crate::version;
+use crate::{order, version};
 
 type Release = (u64, u64);
 
@@ -199,7 +199,7 @@ impl Resolver<'_> {
 
 /// Sorted, with one entry for each architecture.
 fn merged(mut archs: Vec<Arch>) -> Vec<Arch> {
-    archs.sort();
+    order::sort(&mut archs);
     archs.dedup_by(|later, kept| {
         let is_same = later.name() == kept.name();
         if is_same {

@@ -17,7 +17,7 @@ use layout::{Packaging, Prefix};
 
 use crate::environment::{Context, Setting};
 use crate::error::{Error, ErrorKind, Result};
-use crate::files;
+use crate::{files, order};
 
 /// Installations in rank order, and the places that were passed over.
 #[derive(Default)]
@@ -29,7 +29,7 @@ pub(crate) struct Candidates {
 impl Candidates {
     fn add(&mut self, mut more: Vec<Installation>) {
         // Without a version the order stays, so an environment's own toolkit comes before equal wheels inside it.
-        more.sort_by(|a, b| b.version.cmp(&a.version));
+        order::sort_by(&mut more, &|a, b| b.version.cmp(&a.version));
         for installation in more {
             if !self.found.iter().any(|known| known.prefix.real == installation.prefix.real) {
                 self.found.push(installation);
@@ -49,7 +49,7 @@ impl Candidates {
     }
 
     fn rank(&mut self) {
-        self.found.sort_by_key(|installation| (!installation.binding, installation.class()));
+        order::sort_by(&mut self.found, &|a, b| b.binding.cmp(&a.binding).then(a.class().cmp(&b.class())));
     }
 }
 

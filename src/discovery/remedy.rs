@@ -10,6 +10,8 @@ use crate::{files, version};
 pub(crate) const INSTALL_A_TOOLKIT: &str =
     "install one, for example in a virtual environment: pip install 'cuda-toolkit[nvcc,cudart,cccl,nvrtc,crt,nvvm]'";
 
+const STATIC_IN_WHEELS: [&str; 4] = ["cudart", "culibos", "nvptxcompiler", "cuxxfilt"];
+
 /// How to make the next build use this installation.
 pub(crate) fn select(cx: &Context, installation: &Installation) -> String {
     let variable = super::variables::binding(cx).first().map(|setting| setting.name.clone());
@@ -29,9 +31,12 @@ pub(crate) fn install(cx: &Context, into: &Installation, products: &[&Product], 
         });
         format!("conda install -c conda-forge {packages} cuda-version={major}.{minor}")
     };
+    let has_wheel = |product: &&Product| {
+        !product.wheel.is_empty() && (!as_static || (major >= 12 && STATIC_IN_WHEELS.contains(&product.name)))
+    };
     match into.layout.packaging {
         Packaging::Conda => from_conda(),
-        Packaging::Wheels | Packaging::SplitWheels if products.iter().any(|product| product.wheel.is_empty()) => {
+        Packaging::Wheels | Packaging::SplitWheels if !products.iter().all(has_wheel) => {
             format!("no wheel has it; use another kind of toolkit, such as: {}", from_conda())
         }
         Packaging::Wheels | Packaging::SplitWheels => pip(into, products, major),

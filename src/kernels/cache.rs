@@ -12,7 +12,7 @@ use super::digest::{self, Digest};
 use crate::discovery::variables;
 use crate::environment::Context;
 use crate::error::Result;
-use crate::files;
+use crate::{files, order};
 
 const DEFAULT_LIMIT: u64 = 2 << 30;
 
@@ -150,7 +150,7 @@ impl Cache {
                 entries.push((metadata.modified().ok(), metadata.len().next_multiple_of(BLOCK), entry.path()));
             }
         }
-        entries.sort();
+        order::sort_by(&mut entries, &|a, b| a.0.cmp(&b.0));
         let mut size: u64 = entries.iter().map(|(_, length, _)| length).sum();
         for (_, length, path) in entries {
             if size > self.limit && fs::remove_file(path).is_ok() {

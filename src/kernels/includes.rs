@@ -1,13 +1,13 @@
 //! The files that a compile read, and the names under which a new file could take their place.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::sync::Mutex;
 
 use super::digest::{self, Digest, Digests};
 use super::sources;
 use crate::cargo::lock;
-use crate::files;
+use crate::{files, order};
 
 /// The prerequisites in a Makefile rule. gcc escapes spaces, `#` and `$`; nvcc only spaces.
 pub(super) fn parse_depfile(text: &str) -> Vec<String> {
@@ -56,8 +56,16 @@ impl Includes {
     }
 
     pub(super) fn from_text(text: &str) -> Self {
-        let set = |tag: char| text.lines().filter_map(|line| line.strip_prefix(tag)).map(str::to_owned).collect();
-        Self { files: set('f'), own_dirs: set('d'), probed: set('?') }
+        let mut includes = Self::default();
+        for line in text.lines() {
+            match line.split_at_checked(1) {
+                Some(("f", file)) => includes.files.insert(file.to_owned()),
+                Some(("d", dir)) => includes.own_dirs.insert(dir.to_owned()),
+                Some((_, name)) => includes.probed.insert(name.to_owned()),
+                None => false,
+            };
+        }
+        includes
     }
 
     /// Notes one of the crate's own files.
@@ -72,14 +80,16 @@ impl Includes {
     }
 
     /// Every name that an `#include` may have used for these files.
-    fn names<'a>(&'a self, dirs: &[&str]) -> BTreeSet<&'a str> {
-        let mut names: BTreeSet<&str> = self.probed.iter().map(String::as_str).collect();
+    fn names<'a>(&'a self, dirs: &[&str]) -> Vec<&'a str> {
+        let mut names: Vec<&str> = self.probed.iter().map(String::as_str).collect();
         for file in &self.files {
             for dir in dirs {
                 let within = file.strip_prefix(dir).and_then(|rest| rest.strip_prefix(['/', '\\']));
                 names.extend(within.or((*dir == "." && Path::new(file).is_relative()).then_some(file)));
             }
         }
+        order::sort(&mut names);
+        names.dedup();
         names
     }
 }
@@ -91,7 +101,7 @@ pub(super) struct SearchPath {
     pub own: Vec<String>,
     /// The toolkit's and the host compiler's.
     pub installed: Vec<String>,
-    listings: Mutex<HashMap<String, BTreeSet<String>>>,
+    listings: Mutex<HashMap<String, HashSet<String>>>,
 }
 
 /// What the included files are like now.
@@ -126,11 +136,12 @@ impl SearchPath {
         for file in &includes.files {
             summary.extend_from_slice(&digests.of(file)?.to_le_bytes());
         }
-        let own: BTreeSet<&str> = includes.own_dirs.iter().chain(&self.own).map(String::as_str).collect();
+        let others = includes.own_dirs.iter().filter(|dir| !self.own.contains(dir));
+        let own: Vec<&str> = others.chain(&self.own).map(String::as_str).collect();
         let dirs: Vec<&str> = own.iter().copied().chain(self.installed.iter().map(String::as_str)).collect();
         let names: Vec<(&str, &str)> =
             includes.names(&dirs).into_iter().map(|name| (name.split('/').next().unwrap_or(name), name)).collect();
-        let (mut shadows, mut listings) = (BTreeSet::new(), lock(&self.listings));
+        let (mut shadows, mut listings) = (Vec::new(), lock(&self.listings));
         for (position, dir) in dirs.iter().enumerate() {
             let listed = listings
                 .entry((*dir).to_owned())
@@ -148,11 +159,11 @@ impl SearchPath {
                 if may_exist && Path::new(dir).join(name).exists() {
                     summary.extend_from_slice(&[position.to_le_bytes(), index.to_le_bytes()].concat());
                 } else if position < own.len() && (may_exist || is_new) {
-                    shadows.insert(Path::new(dir).join(if may_exist { name } else { first }));
+                    shadows.push(Path::new(dir).join(if may_exist { name } else { first }));
                 }
             }
         }
-        Some(State { digest: digest::of_bytes(&summary), shadows: shadows.into_iter().collect() })
+        Some(State { digest: digest::of_bytes(&summary), shadows })
     }
 }
 

@@ -1,6 +1,6 @@
 //! The Rust file that embeds compiled kernels.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use super::sources;
@@ -13,7 +13,7 @@ fn constant_name(stem: &str) -> String {
 }
 
 pub(super) fn source(outputs: &[PathBuf]) -> Result<String> {
-    let (mut code, mut owners) = (String::new(), BTreeMap::new());
+    let (mut code, mut owners) = (String::new(), HashMap::new());
     for output in outputs {
         let (stem, path) = (sources::stem(output), cargo::path_text(output)?);
         let name = constant_name(stem);

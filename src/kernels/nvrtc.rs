@@ -1,6 +1,6 @@
 //! Compiles with NVRTC, inside the build script.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{HashMap, HashSet};
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -188,7 +188,7 @@ impl Nvrtc {
             source.to_owned(),
             forced.map(|name| Some(name.to_owned())).chain(self.names_in(source)).collect::<Vec<_>>(),
         )];
-        let (mut read, mut absent, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());
+        let (mut read, mut absent, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         while let Some((file, names)) = pending.pop() {
             let is_own = !search.is_installed(file.to_str()?);
             for name in names {

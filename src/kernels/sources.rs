@@ -1,11 +1,11 @@
 //! The list of sources, and the names of their outputs.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::Kernels;
 use crate::error::{Error, ErrorKind, Result};
-use crate::{cargo, files};
+use crate::{cargo, files, order};
 
 /// Far above any real crate; `dir("/")` reaches it quickly.
 const ENTRY_LIMIT: usize = 200_000;
@@ -29,7 +29,7 @@ fn is_excluded(kernels: &Kernels, path: &Path) -> bool {
 fn walk(kernels: &Kernels, top: &Path, sources: &mut Vec<PathBuf>) -> Result<()> {
     let cx = kernels.toolkit.cx();
     let out_dir = files::resolved(&cx.out_dir()?);
-    let (mut pending, mut seen, mut entries) = (vec![(top.to_owned(), false)], BTreeSet::new(), 0);
+    let (mut pending, mut seen, mut entries) = (vec![(top.to_owned(), false)], HashSet::new(), 0);
     while let Some((dir, is_watched)) = pending.pop() {
         let real = files::resolved(&dir);
         if !seen.insert(real.clone()) {
@@ -69,9 +69,9 @@ pub(super) fn collect(kernels: &Kernels) -> Result<Vec<PathBuf>> {
     for dir in &kernels.dirs {
         let start = listed.len();
         walk(kernels, dir, &mut listed)?;
-        listed[start..].sort();
+        order::sort(&mut listed[start..]);
     }
-    let (mut sources, mut seen) = (Vec::new(), BTreeSet::new());
+    let (mut sources, mut seen) = (Vec::new(), HashSet::new());
     for path in listed.iter().map(|path| portable(path)) {
         cargo::path_text(&path)?;
         if !path.is_file() {
@@ -98,7 +98,7 @@ pub(super) fn stem(path: &Path) -> &str {
 
 /// `<dir>/<stem>.<extension>` for each source. Case does not tell stems apart, as it does not on all file systems.
 pub(super) fn named_by_stem(sources: &[PathBuf], dir: &Path, extension: &str) -> Result<Vec<PathBuf>> {
-    let mut owners = BTreeMap::new();
+    let mut owners = HashMap::new();
     for source in sources {
         if let Some(first) = owners.insert(stem(source).to_lowercase(), source) {
             let summary =

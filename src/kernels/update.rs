@@ -14,7 +14,7 @@ use super::schedule;
 use super::session::{Engine, Session};
 use crate::cargo::{self, Batch, lock};
 use crate::error::{Error, ErrorKind, Result};
-use crate::{files, guard, headers, locate, version};
+use crate::{files, guard, headers, locate, order, version};
 
 /// How much of a successful compile's output becomes Cargo warnings.
 const WARNING_LINES: usize = 40;
@@ -65,7 +65,7 @@ impl Session<'_> {
             sources.len()
         ));
 
-        jobs.sort_by_key(|job| std::cmp::Reverse(job.expected_millis));
+        order::sort_by(&mut jobs, &|a, b| b.expected_millis.cmp(&a.expected_millis));
         let (finished, used) = (AtomicUsize::new(0), Mutex::new(used));
         let run = |index: usize, threads, stop: &AtomicBool| {
             let job = &jobs[index];

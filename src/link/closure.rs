@@ -81,6 +81,12 @@ impl<'a> Closure<'a> {
     }
 
     fn add(&mut self, library: &'static Library, linkage: Linkage) -> Result<()> {
+        let has =
+            |name| catalog::library(name).and_then(|library| self.toolkit.finder().quietly().shared(library)).is_ok();
+        // CUDA 12.9 moved these functions to a library of another name.
+        if library.name == "nvToolsExt" && !has(library.name) && has("nvtx3interop") {
+            return self.add(catalog::library("nvtx3interop")?, linkage);
+        }
         let is_static =
             linkage == Linkage::Static || (linkage == Linkage::Default && self.is_static_by_default(library));
         if self.visited.contains(&(library.name, is_static)) {

@@ -90,6 +90,10 @@ impl Toolkit {
         if has_own_cpp || entries.iter().any(|entry| matches!(entry.form, Form::Archive(_))) {
             stage.system_libraries();
         }
+        let is_runtime = |entry: &Entry| entry.library.product == "cudart";
+        if entries.iter().any(|entry| matches!(entry.form, Form::Archive(_)) && !is_runtime(entry)) {
+            stage.constructor_runner()?;
+        }
         let batch = stage.finish_with_marker(&identity)?;
         if let Some(cudart) = entries.iter().find(|entry| entry.library.name == "cudart") {
             self.0.static_cudart.get_or_init(|| matches!(cudart.form, Form::Archive(_)));

@@ -10,6 +10,7 @@ use crate::environment::Context;
 use crate::error::{ErrorKind, Result};
 use crate::locate::{self, Finder, names};
 use crate::object::{self, Kind, write};
+use crate::target::{Cpu, Os, Platform};
 use crate::{files, text};
 
 /// The linker prints this as the name of a duplicate symbol.
@@ -149,13 +150,26 @@ impl<'a> Stage<'a> {
         }
     }
 
+    /// rustc copies such an archive into the crate, and no two in a link may have one name.
+    fn own_archive(&mut self, purpose: &str, content: &dyn Fn(&str) -> Vec<u8>) -> Result<()> {
+        let unique = format!("cuda_build_{purpose}_{}", text::short_hash(&self.dir.to_string_lossy()));
+        files::write(&self.archive_path(&unique), &content(&unique))?;
+        self.name_once("static:+whole-archive", &unique);
+        Ok(())
+    }
+
+    /// See [`write::constructor_runner`].
+    pub(super) fn constructor_runner(&mut self) -> Result<()> {
+        if self.cx.target.platform != (Platform { cpu: Cpu::X86_64, os: Os::Linux }) {
+            return Ok(());
+        }
+        self.own_archive("constructors", &|_| write::constructor_runner())
+    }
+
     /// Adds the archive that makes a link fail if another crate brings one with another identity.
     pub(super) fn finish_with_marker(mut self, identity: &str) -> Result<Batch> {
-        let unique = format!("cuda_build_toolkit_{}", text::short_hash(&self.dir.to_string_lossy()));
-        let value = format!("cuda_toolkit_{}", text::short_hash(identity));
-        let marker = write::exclusive_marker(self.cx.target.platform, MIXED_TOOLKITS, &value, &unique);
-        files::write(&self.archive_path(&unique), &marker)?;
-        self.name_once("static:+whole-archive", &unique);
+        let (platform, value) = (self.cx.target.platform, format!("cuda_toolkit_{}", text::short_hash(identity)));
+        self.own_archive("toolkit", &|unique| write::exclusive_marker(platform, MIXED_TOOLKITS, &value, unique))?;
         Ok(self.finish())
     }
 

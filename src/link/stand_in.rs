@@ -7,7 +7,7 @@ use crate::catalog::Library;
 use crate::environment::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::locate::Finder;
-use crate::{files, object, process, text};
+use crate::{files, object, order, process, text};
 
 /// For each driver library: how its functions' names start, the word before them in a declaration, and its headers.
 const DECLARATIONS: [(&str, &str, &str, &[&str]); 2] = [
@@ -50,7 +50,7 @@ pub(super) fn driver_stub(finder: Finder, library: &'static Library) -> Result<V
     for header in headers.iter().filter_map(|header| fs::read(dir.join(header)).ok()) {
         symbols_in(&String::from_utf8_lossy(&header), prefix, marker, &mut symbols);
     }
-    symbols.sort();
+    order::sort(&mut symbols);
     symbols.dedup();
     Ok(object::write::shared_stub(finder.cx.target.platform.cpu, &format!("lib{}.so.1", library.stem), &symbols))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::catalog::Library;
 use crate::object::{self, Kind, Reader};
 use crate::target::Target;
-use crate::{files, text};
+use crate::{files, order, text};
 
 /// Every stub is smaller than this, and says what it is somewhere in its text.
 const STUB_LIMIT: u64 = 512 << 10;
@@ -77,7 +77,8 @@ pub(crate) fn numbers_of(path: &Path, stem: &str) -> Vec<u64> {
 pub(crate) fn listed_shared_names(dir: &Path, stem: &str) -> Vec<String> {
     let mut names = files::names_in(dir);
     names.retain(|name| version_part(name, stem).is_some());
-    names.sort_by_key(|name| (std::cmp::Reverse(numbers_in(Path::new(name), stem).first().copied()), name.len()));
+    let major = |name: &str| numbers_in(Path::new(name), stem).first().copied();
+    order::sort_by(&mut names, &|a, b| major(b).cmp(&major(a)).then(a.len().cmp(&b.len())));
     names
 }
 

@@ -169,6 +169,38 @@ fn debians_toolkit_works_at_its_real_paths_with_no_variable() {
 }
 
 #[test]
+fn static_nvrtc_compiles_and_each_constructor_runs_once_with_every_linker() {
+    let tree = Tree::new();
+    for name in ["compiler-sys", "linker-sys"] {
+        tree.package(name, r#"cuda.probe()?.link_static(["nvrtc", "nvJitLink"])?;"#, "");
+        tree.write(&format!("{name}/src/lib.rs"), "");
+    }
+    tree.package(
+        "constructed",
+        "",
+        "[dependencies]\ncompiler-sys.path = '../compiler-sys'\nlinker-sys.path = '../linker-sys'",
+    );
+    tree.write("constructed/src/main.rs", r#"
+        use {compiler_sys as _, linker_sys as _, std::ffi::c_char};
+        unsafe extern "C" {
+            fn nvrtcCreateProgram(program: &mut usize, source: *const c_char, a: usize, b: i32, c: usize, d: usize) -> i32;
+            fn nvrtcCompileProgram(program: usize, count: i32, options: usize) -> i32;
+        }
+        extern "C" fn greet() { print!("constructed ") }
+        #[used] #[unsafe(link_section = ".ctors")] static GREET: extern "C" fn() = greet;
+        fn main() { unsafe {
+            let mut program = 0;
+            nvrtcCreateProgram(&mut program, c"__global__ void f() {}".as_ptr(), 0, 0, 0, 0);
+            print!("{}", nvrtcCompileProgram(program, 0, 0));
+        } }"#);
+    let mold = format!("-Clink-arg=-fuse-ld=mold -Clink-arg=-B{}", installed("mold").join("bin").display());
+    for linker in [LINKERS[0], LINKERS[1], "-Clink-arg=-fuse-ld=gold", &mold] {
+        succeed(&mut tree.cargo("constructed", installed("conda-12.8-static"), &format!("rustc -- {linker}")));
+        assert_eq!(succeed(&mut clean_command(target_dir().join("debug/constructed"))), "constructed 0", "{linker}");
+    }
+}
+
+#[test]
 fn libraries_for_c_link_and_work() {
     let tree = Tree::new();
     dynamic_parallelism(&tree, "inner", "");

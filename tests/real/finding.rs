@@ -48,6 +48,7 @@ fn libraries_and_add_ons_have_their_own_versions() {
         assert_eq!(cuda.dynamic_lib(name).unwrap().version().unwrap().to_string(), version);
     }
     assert_refused(cuda.dynamic_lib("cufft"), NotFound, &["pip install", "cuda-toolkit[cufft,"]);
+    assert_refused(cuda.static_lib("cublas"), NotFound, &["no wheel has it", "libcublas-static"]);
     let nccl = installed("wheels-13.0-math").join("nvidia/nccl");
     let older = tree.real("conda-12.9", &[("NCCL_HOME", nccl.to_str().unwrap())]);
     assert_refused(older.dynamic_lib("nccl"), Incompatible, &["is for CUDA 13", "NCCL_HOME"]);

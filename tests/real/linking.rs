@@ -139,6 +139,14 @@ fn shared_libraries_bring_what_they_need() {
 }
 
 #[test]
+fn nvtx_links_under_its_old_name() {
+    let tree = Tree::new();
+    let cuda = tree.real("wheels-13.0", &[]);
+    cuda.link(["nvToolsExt"]).unwrap();
+    assert_eq!(tree.link_and_run(&cuda, &program_calling(&["nvtxRangePop"])), "nvtxRangePop -2 0\n");
+}
+
+#[test]
 fn a_run_path_lets_the_program_start_by_itself() {
     let tree = Tree::new();
     let cuda = tree.real("wheels-12.9", &[]);

@@ -87,10 +87,10 @@ pub(crate) fn progress(toolkit: &Toolkit) -> String {
         .collect()
 }
 
-/// The libraries on the link line, without the system's and the marker.
+/// The libraries on the link line, without the system's and our own.
 pub(crate) fn linked(toolkit: &Toolkit) -> String {
     let mut names = said(toolkit, "rustc-link-lib");
-    names.retain(|name| !name.contains("cuda_build_toolkit") && !["dl", "rt", "pthread", "m"].contains(&name.as_str()));
+    names.retain(|name| !name.contains("cuda_build_") && !["dl", "rt", "pthread", "m"].contains(&name.as_str()));
     names.join(" ")
 }
 

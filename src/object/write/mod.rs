@@ -1,14 +1,23 @@
-//! The two files that linking needs and no toolkit ships. Writing them here needs no compiler for the target.
+//! The small files that linking needs and no toolkit ships. Writing them here needs no compiler for the target.
 
+mod constructors;
+mod marker;
+
+pub(crate) use constructors::constructor_runner;
+pub(crate) use marker::exclusive_marker;
+
+use super::archive;
 use super::elf::{self, DT_SONAME, SHT_DYNAMIC, SHT_DYNSYM, SHT_SYMTAB, STB_GLOBAL};
-use super::{archive, pe};
-use crate::target::{Cpu, Os, Platform};
+use crate::target::Cpu;
 
 pub(crate) const EMPTY_ARCHIVE: &[u8] = archive::MAGIC;
 
 const SHT_PROGBITS: u64 = 1;
 const SHT_STRTAB: u64 = 3;
 const SHT_GROUP: u64 = 17;
+const SHF_WRITE: u64 = 1;
+const SHF_ALLOC: u64 = 2;
+const SHF_EXECUTE: u64 = 4;
 
 /// Appends little-endian integers, each given with its size.
 fn put(bytes: &mut Vec<u8>, fields: &[(u64, usize)]) {
@@ -87,65 +96,68 @@ pub(crate) fn shared_stub(cpu: Cpu, soname: &str, functions: &[String]) -> Vec<u
     elf_file(cpu, ET_DYN, sections)
 }
 
-/// An archive that links beside others with the same `value`, and makes the linker print `key` beside any other.
-/// `unique` must differ between the archives of one link.
-pub(crate) fn exclusive_marker(platform: Platform, key: &str, value: &str, unique: &str) -> Vec<u8> {
-    let (object, symbol) = match platform.os {
-        Os::Windows => (coff_marker(platform.cpu, key, value, unique), unique),
-        _ => (elf_marker(platform.cpu, key, value), key),
-    };
-    let member = |name: &str, data: &[u8]| {
-        let mut member = format!("{name:<16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n", 0, 0, 0, 644, data.len()).into_bytes();
-        member.extend_from_slice(data);
-        member.resize(member.len().next_multiple_of(2), b'\n');
-        member
-    };
-    let object_offset = (archive::MAGIC.len() + 60 + 8 + symbol.len() + 1).next_multiple_of(2) as u32;
-    let index = [&1_u32.to_be_bytes(), &object_offset.to_be_bytes(), symbol.as_bytes(), &[0]].concat();
-    [archive::MAGIC, &member("/", &index), &member("toolkit.o/", &object)].concat()
+/// A name, and the index of the section that starts with it; 0 if another object defines it.
+enum Symbol<'a> {
+    Local(&'a str, u64),
+    Global(&'a str, u64),
 }
 
-/// Defines the symbol `key` in a COMDAT group named `value`. Linkers keep one of equal groups, and report the symbol as
-/// a duplicate if two groups remain. Unlike a linker script's `ASSERT`, this also works with mold.
-fn elf_marker(cpu: Cpu, key: &str, value: &str) -> Vec<u8> {
+/// An object whose sections form one COMDAT group. They get the indexes from 2 on. The symbol `group` stands at the start
+/// of the first and gets the index 1; `symbols` follow it, and the local ones must come first.
+fn group_object(cpu: Cpu, group: &str, mut sections: Vec<Section>, symbols: &[Symbol]) -> Vec<u8> {
     const ET_REL: u64 = 1;
+    const GRP_COMDAT: u64 = 1;
+    const SHF_GROUP: u64 = 0x200;
     const STV_HIDDEN: u64 = 2;
-    const SHF_ALLOC_AND_GROUP: u64 = 0x202;
-    let (mut strings, mut symbols, mut group) = (vec![0], vec![0; 24], Vec::new());
-    put(&mut symbols, &[(add_string(&mut strings, value), 4), (0, 1), (0, 1), (2, 2), (0, 8), (0, 8)]);
-    put(
-        &mut symbols,
-        &[(add_string(&mut strings, key), 4), (STB_GLOBAL << 4, 1), (STV_HIDDEN, 1), (2, 2), (0, 8), (1, 8)],
+    let (mut strings, mut table, mut members, mut first_global) = (vec![0], vec![0; 24], Vec::new(), 1);
+    for symbol in [Symbol::Local(group, 2)].iter().chain(symbols) {
+        let (name, section, binding, visibility) = match *symbol {
+            Symbol::Local(name, section) => (name, section, 0, 0),
+            Symbol::Global(name, section) => (name, section, STB_GLOBAL, STV_HIDDEN),
+        };
+        first_global += u64::from(binding == 0);
+        put(
+            &mut table,
+            &[(add_string(&mut strings, name), 4), (binding << 4, 1), (visibility, 1), (section, 2), (0, 8), (0, 8)],
+        );
+    }
+    let table_index = sections.len() as u64 + 2;
+    put(&mut members, &[(GRP_COMDAT, 4)]);
+    for (index, section) in (2..).zip(&mut sections) {
+        put(&mut members, &[(index, 4)]);
+        section.flags |= SHF_GROUP;
+        // Only relocations have entries, and they refer to the symbols.
+        section.link = if section.entry_size > 0 { table_index } else { 0 };
+    }
+    sections.insert(
+        0,
+        Section { name: ".group", kind: SHT_GROUP, flags: 0, link: table_index, info: 1, entry_size: 4, data: members },
     );
-    put(&mut group, &[(1, 4), (2, 4)]);
-    let sections = vec![
-        Section { name: ".group", kind: SHT_GROUP, flags: 0, link: 3, info: 1, entry_size: 4, data: group },
-        Section {
-            name: ".rodata.cuda",
-            kind: SHT_PROGBITS,
-            flags: SHF_ALLOC_AND_GROUP,
-            data: vec![0],
-            ..Section::default()
-        },
-        Section { name: ".symtab", kind: SHT_SYMTAB, flags: 0, link: 4, info: 2, entry_size: 24, data: symbols },
-        Section { name: ".strtab", kind: SHT_STRTAB, data: strings, ..Section::default() },
-        // Without it, GNU ld makes the stack executable.
-        Section { name: ".note.GNU-stack", kind: SHT_PROGBITS, ..Section::default() },
-    ];
+    sections.push(Section {
+        name: ".symtab",
+        kind: SHT_SYMTAB,
+        flags: 0,
+        link: table_index + 1,
+        info: first_global,
+        entry_size: 24,
+        data: table,
+    });
+    sections.push(Section { name: ".strtab", kind: SHT_STRTAB, data: strings, ..Section::default() });
+    // Without it, GNU ld makes the stack executable.
+    sections.push(Section { name: ".note.GNU-stack", kind: SHT_PROGBITS, ..Section::default() });
     elf_file(cpu, ET_REL, sections)
 }
 
-/// Holds what `#pragma detect_mismatch` compiles to, and one absolute symbol for the archive's index.
-fn coff_marker(cpu: Cpu, key: &str, value: &str, symbol: &str) -> Vec<u8> {
-    const LINKER_INFO_REMOVED: u64 = 0x0010_0a00;
-    let directive = format!(" /FAILIFMISMATCH:\"{key}={value}\"");
-    let size = directive.len() as u64;
-    let mut object = Vec::new();
-    put(&mut object, &[(machine(&pe::MACHINES, cpu), 2), (1, 2), (0, 4), (60 + size, 4), (1, 4), (0, 4)]);
-    object.extend_from_slice(b".drectve");
-    put(&mut object, &[(0, 8), (size, 4), (60, 4), (0, 8), (0, 4), (LINKER_INFO_REMOVED, 4)]);
-    object.extend_from_slice(directive.as_bytes());
-    put(&mut object, &[(0, 4), (4, 4), (0, 4), (0xffff, 2), (0, 2), (2, 1), (0, 1), (5 + symbol.len() as u64, 4)]);
-    add_string(&mut object, symbol);
-    object
+/// An archive whose index says that the first object defines `symbol`.
+fn archive_of(objects: &[(&str, Vec<u8>)], symbol: &str) -> Vec<u8> {
+    let mut bytes = archive::MAGIC.to_vec();
+    let first_offset = (bytes.len() + 60 + 8 + symbol.len() + 1).next_multiple_of(2) as u32;
+    let index = [&1_u32.to_be_bytes(), &first_offset.to_be_bytes(), symbol.as_bytes(), &[0]].concat();
+    for (name, data) in [("", index)].iter().chain(objects) {
+        let header = format!("{:<16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n", format!("{name}/"), 0, 0, 0, 644, data.len());
+        bytes.extend_from_slice(header.as_bytes());
+        bytes.extend_from_slice(data);
+        bytes.resize(bytes.len().next_multiple_of(2), b'\n');
+    }
+    bytes
 }
