@@ -68,6 +68,12 @@ impl Error {
         self
     }
 
+    /// Takes over what another report found, and its fixes.
+    #[cfg(feature = "kernels")]
+    pub(crate) fn caused_by(self, cause: &Self) -> Self {
+        cause.fixes().iter().fold(self.note(cause.summary()), Self::help)
+    }
+
     /// The kind of failure, for code that handles some of them.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind

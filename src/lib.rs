@@ -67,3 +67,7 @@ pub use locate::{Located, Search};
 pub use nvrtc::Nvrtc;
 pub use semver::Version;
 pub use toolkit::Toolkit;
+
+#[cfg(all(doctest, feature = "bindgen", feature = "kernels"))]
+#[doc = include_str!("../README.md")]
+struct ReadmeCompiles;

@@ -75,6 +75,16 @@ impl<'a> Package<'a> {
             .env("OUT_DIR", self.built("out"));
         script
     }
+
+    fn rerun(&self) -> Duration {
+        let mut script = self.script();
+        median(9, || once(|| succeed(&mut script)))
+    }
+
+    fn report_rerun(&self, peers: &[(&str, Duration)]) {
+        let (time, memory) = (self.rerun(), peak_megabytes(&self.script()));
+        report(&format!("the script again with nothing changed, in {memory:.0} MB"), time, peers);
+    }
 }
 
 pub(crate) fn compile_time() {
@@ -111,11 +121,9 @@ fn without_path_hashes(ptx: &Path) -> String {
 /// Builds PTX from the sources in `dir` with each tool.
 fn compare(tree: &Tree, dir: &Path, sources: &[String]) {
     let list = format!("{:?}", sources.iter().map(|source| format!("k/{source}")).collect::<Vec<_>>());
-    let our_script = |more: &str| {
-        format!(
-            "cuda_build::Config::new().probe().unwrap().kernels().files({list}).flags({FLAGS}).per_thread_default_stream(true){more}.ptx().unwrap();"
-        )
-    };
+    let our_script = format!(
+        "cuda_build::Config::new().probe().unwrap().kernels().files({list}).flags({FLAGS}).per_thread_default_stream(true).ptx().unwrap();"
+    );
     let forge_script =
         format!("cudaforge::KernelBuilder::new().source_files({list}).args({FLAGS}).build_ptx().unwrap();");
     // cc has no PTX mode, so its objects are PTX under another name.
@@ -124,7 +132,7 @@ fn compare(tree: &Tree, dir: &Path, sources: &[String]) {
         .flags(["--ptx", "-arch=sm_80", "--default-stream=per-thread"]).compile_intermediates();"#
     );
     let packages = [
-        Package::new(tree, "ours", &ours("'kernels'"), &our_script("")),
+        Package::new(tree, "ours", &ours("'kernels'"), &our_script),
         Package::new(tree, "forge", CUDAFORGE, &forge_script),
         Package::new(tree, "with-cc", "cc = { version = '1.16', features = ['parallel'] }", &cc_script),
     ];
@@ -141,19 +149,11 @@ fn compare(tree: &Tree, dir: &Path, sources: &[String]) {
     }
     row("then --release", &|package| package.build("build --release"));
     row("after cargo clean, with a cache directory", &|package| package.build_after_clean());
-    let rerun = |package: &Package| median(9, || once(|| succeed(&mut package.script())));
-    let memory = peak_megabytes(&packages[0].script());
-    report(
-        &format!("the script again with nothing changed, in {memory:.0} MB"),
-        rerun(&packages[0]),
-        &[("cudaforge", rerun(&packages[1]))],
-    );
-    if sources.len() > 100 {
-        let nvrtc =
-            Package::new(tree, "nvrtc", &ours("'kernels'"), &our_script(".compiler(cuda_build::Compiler::Nvrtc)"));
-        std::os::unix::fs::symlink(dir, nvrtc.path("k")).unwrap();
-        report("cold build with NVRTC", nvrtc.build("build"), &[]);
-    }
+    packages[0].report_rerun(&[("cudaforge", packages[1].rerun())]);
+    let each_file = r#"ls -S "$@" | xargs -P "$(nproc)" -I{} "$0" --ptx -arch=sm_80 -default-stream=per-thread -expt-relaxed-constexpr -std=c++17 -O3 {}"#;
+    let mut nvcc = clean_command("sh");
+    nvcc.args(["-c", each_file]).arg(installed("wheels-13.0").join("nvidia/cu13/bin/nvcc")).args(sources);
+    report("the floor: nvcc alone on all cores", once(|| succeed(nvcc.current_dir(packages[0].path("k")))), &[]);
 }
 
 pub(crate) fn candle() {
@@ -185,4 +185,11 @@ pub(crate) fn small_kernels() {
         format!("scale_{index}.cu")
     };
     compare(&tree, &tree.path("sources"), &(0..200).map(write).collect::<Vec<_>>());
+    let script = "cuda_build::Config::new().probe().unwrap().kernels().dir(\"../sources\").compiler(cuda_build::Compiler::Nvrtc).ptx().unwrap();";
+    for (name, count) in [("nvrtc", 200), ("larger", 2000)] {
+        (0..count).for_each(|index| drop(write(index)));
+        let package = Package::new(&tree, name, &ours("'kernels'"), script);
+        report(&format!("cold build of {count} with NVRTC"), package.build("build"), &[]);
+        package.report_rerun(&[]);
+    }
 }

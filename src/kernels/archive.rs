@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 
 use super::nvcc::{self, Nvcc};
 use super::session::{Engine, Output, Session};
-use super::{Cudart, Kernels, digest, flags, sources};
+use super::{Cudart, Kernels, digest, escape, flags, sources};
 use crate::cargo::{self, Batch};
 use crate::error::{Error, ErrorKind, Result};
 use crate::link::closure::Linkage;
@@ -153,7 +153,7 @@ impl Packer<'_> {
         // The wheels' nvcc looks for the library in a directory that they do not have.
         arguments.extend(text::owned(["-dlink", "--cudadevrt=none", "-o"]));
         for path in std::iter::once(product.as_path()).chain(objects.iter().map(PathBuf::as_path)).chain([cudadevrt]) {
-            arguments.push(nvcc::checked_path(path)?.to_owned());
+            arguments.push(escape::checked_path(path)?.to_owned());
         }
         let mut command = self.nvcc.command(&arguments);
         if kernels.lto {
@@ -186,7 +186,7 @@ impl Packer<'_> {
         let dirs: Vec<PathBuf> = std::iter::once(bin).chain(std::env::split_paths(&path)).collect();
         command.env("PATH", joined(&dirs)?).args(["-noprof", "-ldir"]).arg(libdevice);
         for dir in toolkit.dirs_for_compiler() {
-            command.arg(nvcc::include_option(&dir)?);
+            command.arg(escape::include_option(&dir)?);
         }
         Ok(())
     }

@@ -65,7 +65,7 @@ pub(super) fn report(toolkit: &Toolkit, summary: &str, command: &str, finished: 
     let error = Error::new(ErrorKind::CompilerFailed, text).note(format!("the command was: {command}"));
     if let Some(product) = catalog::product_missed_in(&evidence) {
         return match toolkit.finder().header_dir(product) {
-            Err(missing) => missing.fixes().iter().fold(error.note(missing.summary()), Error::help),
+            Err(missing) => error.caused_by(&missing),
             Ok(_) => error.help(format!("add `.include(cuda.header_dir({:?})?.path())`", product.name)),
         };
     }

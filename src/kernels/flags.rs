@@ -18,6 +18,16 @@ pub(super) fn without(flags: &[String], options: &[&str]) -> Vec<String> {
     kept
 }
 
+/// A variable's flags without the host compiler, with their quotes as they were.
+pub(super) fn without_host_compiler(line: &str) -> String {
+    let mut is_quoted = false;
+    let words = line.split(|character: char| {
+        is_quoted ^= character == '"';
+        character.is_whitespace() && !is_quoted
+    });
+    without(&text::owned(words.filter(|word| !word.is_empty())), &["-ccbin", "--compiler-bindir"]).join(" ")
+}
+
 /// The include directories among flags that were written by hand, and the files that they name.
 pub(super) fn paths_in(flags: &[String]) -> (Vec<PathBuf>, Vec<String>) {
     const OPTIONS: [&str; 6] = ["-I", "--include-path", "-isystem", "--system-include", "-iquote", "-idirafter"];

@@ -1,23 +1,20 @@
 //! The command lines of `nvcc`.
-//!
-//! `nvcc` splits option values at commas, and pastes them into commands for a shell. So macros are escaped for both,
-//! and paths that cannot be escaped are refused.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::AtomicBool;
 
+use super::escape::{checked_path, define_option, for_host, include_option};
 use super::run::{self, Finished};
 use super::session::Output;
-use super::{Kernels, diagnose, digest, includes, sources};
+use super::{Kernels, diagnose, digest, flags, includes, sources};
 use crate::compiler::arch::Arch;
 use crate::compiler::host::{self, HostCompiler};
 use crate::discovery::variables::{self, CompilerLine};
 use crate::error::{Error, ErrorKind, Result};
-use crate::text::escaped;
 use crate::toolkit::Toolkit;
-use crate::{cargo, files, headers, text};
+use crate::{files, headers, text};
 
 /// The variables that `nvcc`, its profile or a host compiler read, and that can change their output.
 const VARIABLES: [&str; 14] = [
@@ -49,42 +46,6 @@ pub(super) struct Nvcc {
     pub host: HostCompiler,
     /// The include variables, without the directories of other toolkits.
     search_variables: Vec<(&'static str, Vec<PathBuf>)>,
-}
-
-/// A path that `nvcc` can put between double quotes for its shell.
-pub(super) fn checked_path(path: &Path) -> Result<&str> {
-    let text = cargo::path_text(path)?;
-    let special: &[char] = if cfg!(windows) { &['"', '%'] } else { &['"', '$', '`', '\\'] };
-    match text.chars().find(|character| special.contains(character)) {
-        Some(character) => Err(Error::new(
-            ErrorKind::BadSetting,
-            format!("nvcc cannot work with the `{character}` in the path {text}"),
-        )
-        .note("it hands paths to a shell without escaping them")
-        .help("rename the file or directory")),
-        None => Ok(text),
-    }
-}
-
-/// One word for the host compiler.
-fn for_host(word: &str) -> String {
-    format!("-Xcompiler={}", escaped(&text::shell_word(word), "\\,\""))
-}
-
-pub(super) fn include_option(dir: &Path) -> Result<String> {
-    Ok(match checked_path(dir)? {
-        dir if dir.contains('\'') => for_host(&format!("-I{dir}")),
-        dir if dir.contains(',') => format!("-I\"{dir}\""),
-        dir => format!("-I{dir}"),
-    })
-}
-
-fn define_option(define: &str) -> String {
-    if define.chars().all(|character| text::is_identifier_char(character) || "=.-+".contains(character)) {
-        return format!("-D{define}");
-    }
-    let for_shell = if cfg!(windows) { define.to_owned() } else { escaped(define, "\\$`") };
-    format!("-D{}", escaped(&for_shell, "\\,\""))
 }
 
 /// `-gencode` options. With `lto`, native code is left for the device link to make.
@@ -242,6 +203,12 @@ impl Nvcc {
                 Some(list) => command.env(name, list),
                 None => command.env_remove(name),
             };
+        }
+        // The host compiler that they name is on our command line, and nvcc warns when it hears of two.
+        for name in ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"] {
+            if let Some(line) = self.toolkit.cx().undeclared(name) {
+                command.env(name, flags::without_host_compiler(&line.to_string_lossy()));
+            }
         }
         command.envs(self.host.environment.iter().cloned());
         command

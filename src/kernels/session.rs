@@ -132,7 +132,7 @@ impl<'a> Session<'a> {
             engine = Engine::Nvrtc(nvrtc);
         } else {
             let nvcc = Nvcc::new(kernels)?;
-            super::nvcc::checked_path(&std::env::current_dir()?.components().skip(1).collect::<PathBuf>())?;
+            super::escape::checked_path(&std::env::current_dir()?.components().skip(1).collect::<PathBuf>())?;
             archs = self::archs(kernels, &toolkit.supported_archs()?, output)?;
             (arguments, identity) = (nvcc.arguments(kernels, output, &archs)?, nvcc.identity()?);
             flags.extend(nvcc.flags_from_variables());

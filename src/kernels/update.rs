@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::SystemTime;
+use std::time::{Instant, SystemTime};
 
 use super::digest::{self, Digest};
 use super::includes::{Includes, listed};
@@ -14,7 +14,7 @@ use super::schedule;
 use super::session::{Engine, Session};
 use crate::cargo::{self, Batch, lock};
 use crate::error::{Error, ErrorKind, Result};
-use crate::{files, guard, headers, locate, order, version};
+use crate::{files, order};
 
 /// How much of a successful compile's output becomes Cargo warnings.
 const WARNING_LINES: usize = 40;
@@ -37,16 +37,7 @@ impl Session<'_> {
             let source = cargo::path_text(source)?;
             let key = self.source_key(source)?;
             let lists = self.recall.lists(key, &self.search, &mut known);
-            let restore = |list: &&Arc<Dependencies>| {
-                let result =
-                    list.result_key(key).filter(|result| self.recall.restore(*result, output, &self.scratch).is_some());
-                result
-                    .map(|result| {
-                        self.show(&String::from_utf8_lossy(&self.recall.cache.read(result, "log").unwrap_or_default()))
-                    })
-                    .is_some()
-            };
-            match lists.iter().find(restore) {
+            match lists.iter().find(|list| self.restore(key, list, output).is_some()) {
                 Some(list) if used.iter().any(|known| Arc::ptr_eq(known, list)) => {}
                 Some(list) => used.push(Arc::clone(list)),
                 None => jobs.push(Job {
@@ -70,21 +61,13 @@ impl Session<'_> {
         let run = |index: usize, threads, stop: &AtomicBool| {
             let job = &jobs[index];
             cx.cargo.progress(&format!("compiling {}: {}", job.source, job.reason));
-            let started = SystemTime::now();
+            let started = Instant::now();
             let list = self.compile(job, &self.scratch.join(index.to_string()), threads, stop)?;
-            let (elapsed, count) =
-                (started.elapsed().unwrap_or_default(), finished.fetch_add(1, Ordering::Relaxed) + 1);
-            let _ = self.recall.cache.write(
-                self.timing_key(job.source),
-                "time",
-                elapsed.as_millis().to_string().as_bytes(),
-            );
-            cx.cargo.progress(&format!(
-                "[{count}/{}] compiled {} in {:.1} s",
-                jobs.len(),
-                job.source,
-                elapsed.as_secs_f64()
-            ));
+            let (source, elapsed, count) =
+                (job.source, started.elapsed(), finished.fetch_add(1, Ordering::Relaxed) + 1);
+            let _ =
+                self.recall.cache.write(self.timing_key(source), "time", elapsed.as_millis().to_string().as_bytes());
+            cx.cargo.progress(&format!("[{count}/{}] compiled {source} in {elapsed:.1?}", jobs.len()));
             let mut used = lock(&used);
             if used.iter().all(|known| known.includes != list.includes) {
                 used.push(Arc::new(list));
@@ -95,6 +78,14 @@ impl Session<'_> {
             schedule::run_all(cx, limit, (jobs.len(), self.archs.len()), &run)?;
         }
         lock(&used).iter().try_for_each(|list| self.watch_list(list))
+    }
+
+    /// Takes the output, and the warnings that came with it, from the cache.
+    fn restore(&self, source_key: Digest, list: &Dependencies, output: &Path) -> Option<()> {
+        let key = list.result_key(source_key)?;
+        self.recall.restore(key, output, &self.scratch)?;
+        self.show(&String::from_utf8_lossy(&self.recall.cache.read(key, "log").unwrap_or_default()));
+        Some(())
     }
 
     fn source_key(&self, source: &str) -> Result<Digest> {
@@ -196,84 +187,5 @@ impl Session<'_> {
         }
         let _ = fs::remove_dir_all(scratch);
         Ok(list)
-    }
-
-    /// Proves from the included files that no part of the toolkit was taken from anywhere else. A crate may bring its own
-    /// copy of one, such as a newer CCCL, as long as that is not another toolkit's.
-    fn check_headers(&self, includes: &Includes) -> Result<()> {
-        let toolkit = &self.kernels.toolkit;
-        for (header, product) in headers::markers() {
-            for file in includes
-                .files
-                .iter()
-                .filter(|file| file.ends_with(header))
-                .map(Path::new)
-                .filter(|file| file.ends_with(header))
-            {
-                let real = files::resolved(file);
-                let is_in = |dir: &Path| real.starts_with(files::resolved(dir));
-                let is_ours = || {
-                    toolkit.include_dirs().iter().any(|dir| {
-                        real == files::resolved(&dir.join(header)) || (is_in(dir) && !headers::is_system_dir(dir))
-                    })
-                };
-                let is_crates = || {
-                    let release = locate::sources::release_around(toolkit.cx(), &real);
-                    !self.search.is_installed(&file.to_string_lossy())
-                        && release.is_none_or(|release| version::same_release(&release, toolkit.version()))
-                };
-                if is_ours()
-                    || is_crates()
-                    || toolkit
-                        .finder()
-                        .quietly()
-                        .header_dir(product)
-                        .is_ok_and(|found| is_in(found.path()) && !headers::is_system_dir(found.path()))
-                {
-                    continue;
-                }
-                let error = Error::new(
-                    ErrorKind::Incompatible,
-                    format!("a kernel included {}, which is not part of {}", file.display(), toolkit.0.installation),
-                );
-                let error = match toolkit.finder().header_dir(product) {
-                    Err(missing) => missing.fixes().iter().fold(error.note(missing.summary()), Error::help),
-                    Ok(_) => error.help("take that directory out of the include directories and flags"),
-                };
-                guard::refuse(toolkit.cx(), error)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// What the script itself writes is newer than its start, so watching that would rerun it every time.
-    fn is_generated(&self, path: &Path) -> bool {
-        self.recall.neutral(&path.to_string_lossy()) != path.to_string_lossy()
-    }
-
-    fn watch(&self, path: &Path) -> Result<()> {
-        if self.is_generated(path) { Ok(()) } else { self.kernels.toolkit.cx().cargo.watch(path) }
-    }
-
-    fn watch_list(&self, list: &Dependencies) -> Result<()> {
-        let cx = self.kernels.toolkit.cx();
-        for file in &list.includes.files {
-            if self.search.is_installed(file) {
-                cx.cargo.watch_installed(Path::new(file))?
-            } else {
-                self.watch(Path::new(file))?
-            }
-        }
-        let mut shadows = list.state.as_ref().map(|state| state.shadows.clone()).unwrap_or_default();
-        shadows.retain(|path| !self.is_generated(path));
-        if list.state.is_none() || !cfg!(unix) {
-            let out_dir = files::resolved(&cx.out_dir()?);
-            let dirs = list.includes.own_dirs.iter().chain(&self.search.own).map(Path::new);
-            dirs.filter(|dir| dir.is_dir() && !out_dir.starts_with(files::resolved(dir)))
-                .try_for_each(|dir| self.watch(dir))?;
-        }
-        let package = std::env::current_dir()?;
-        cx.cargo
-            .watch_absent(&cx.work_dir("awaited")?, &shadows.iter().map(|path| package.join(path)).collect::<Vec<_>>())
     }
 }

@@ -262,3 +262,19 @@ fn cmake_builds_with_the_same_toolkit() {
         assert_eq!(embedded(&tree.path("b/p"))[0], "86");
     }
 }
+
+#[test]
+fn a_host_compiler_in_nvccs_own_variables_draws_no_warning() {
+    for variables in [
+        &[("NVCC_PREPEND_FLAGS", " -ccbin=g++-11")][..],
+        &[("NVCC_APPEND_FLAGS", "--compiler-bindir /usr/bin/g++-11")],
+        &[("NVCC_PREPEND_FLAGS", "-ccbin=g++-12 -DKEPT"), ("NVCC_CCBIN", "g++-11")],
+    ] {
+        let tree = Tree::new();
+        let cuda = tree.real("conda-12.9", &[variables, &[("CUDAARCHS", "80")]].concat());
+        let is_kept = i32::from(variables.len() > 1);
+        let source = format!("#if __GNUC__ != 11 || defined(KEPT) != {is_kept}\n#error\n#endif");
+        cuda.kernels().file(tree.write("a.cu", source)).ptx().unwrap();
+        assert_eq!(said(&cuda, "warning"), [""; 0]);
+    }
+}

@@ -1,10 +1,12 @@
 mod bindings;
 mod cache;
-mod cargo;
+mod combining;
 mod cross;
 mod driver_api;
+mod example;
 mod finding;
 mod kernels;
 mod linking;
+mod reruns;
 mod runtime;
 mod scheduling;

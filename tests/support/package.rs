@@ -42,6 +42,12 @@ pub(crate) fn behind(launcher: &[&str], command: &Command) -> Command {
     whole
 }
 
+#[track_caller]
+pub(crate) fn assert_does_nothing(command: &mut Command) {
+    let text = succeed(command.arg("-v"));
+    assert!(!text.contains("Compiling") && !text.contains("Dirty"), "{text}");
+}
+
 impl Tree {
     /// Writes a package. `script` is the body of its build script, in which `cuda` is a `Config`.
     pub(crate) fn package(&self, name: &str, script: &str, manifest_tail: &str) {

@@ -1,71 +1,9 @@
-//! Whole builds, with Cargo, of packages outside the checkout.
+//! Programs that are made of several `-sys` crates.
 
-use std::fs;
-use std::path::Path;
-
-use crate::support::package::{LINKERS, dependency, in_own_mounts, target_dir};
+use crate::support::package::{LINKERS, assert_does_nothing, in_own_mounts, target_dir};
 use crate::support::*;
 
 const VERSION_SYS: &str = r#"let cuda = cuda.probe()?; cuda.link(["cudart"])?;"#;
-
-/// A copy of example-sys named `<name>-sys`, and the program `name`, which is its example.
-fn example_and_program(tree: &Tree, name: &str, our_line: &str) {
-    let example = Path::new(CHECKOUT).join("example-sys");
-    tree.package(&format!("{name}-sys"), "", &format!("[lib]\nname = 'example_sys'\n[build-dependencies]\n{our_line}"));
-    succeed(
-        clean_command("cp")
-            .arg("-r")
-            .args(["build.rs", "wrapper.h", "src"].map(|part| example.join(part)))
-            .arg(tree.path(&format!("{name}-sys"))),
-    );
-    tree.package(name, "", &format!("[dependencies]\n{name}-sys.path = '../{name}-sys'"));
-    tree.write(&format!("{name}/src/main.rs"), fs::read(example.join("examples/tree.rs")).unwrap());
-}
-
-#[track_caller]
-fn assert_does_nothing(command: &mut std::process::Command) {
-    let text = succeed(command.arg("-v"));
-    assert!(!text.contains("Compiling") && !text.contains("Dirty"), "{text}");
-}
-
-#[test]
-fn the_main_job_works_on_each_kind_of_toolkit_with_each_linker() {
-    let tree = Tree::new();
-    example_and_program(&tree, "job", &dependency());
-    for (toolkit, release) in
-        [(installed("wheels-13.0"), "13.0"), (installed("conda-12.9"), "12.9"), (tree.real_installer("cuda"), "12.9")]
-    {
-        let expected = [&*format!("toolkit {release}.0\nruntime {release}\n"), "bytes of PTX"];
-        assert_has(&succeed(&mut tree.cargo("job", &toolkit, "run")), &expected);
-        assert_does_nothing(&mut tree.cargo("job", &toolkit, "build"));
-        for linker in LINKERS {
-            succeed(&mut tree.cargo("job", &toolkit, &format!("rustc -- {linker}")));
-        }
-    }
-    let refused = fail(&mut tree.cargo("job", installed("wheels-11.8"), "build"));
-    assert_has(&refused, &["this crate needs CUDA >=12.0, <14, but the toolkit is CUDA 11.8"]);
-    assert!(!refused.contains("rustc-link-lib") && !refused.contains("panicked"), "{refused}");
-    succeed(tree.cargo("job-sys", "", "doc --no-deps").env("DOCS_RS", "1").env("CUDA_BUILD_DISABLE", "1"));
-}
-
-#[test]
-fn the_packaged_crate_does_the_job_by_path_and_by_git_url() {
-    let tree = Tree::new();
-    let package = ["package", "--allow-dirty", "--no-verify", "--offline", "--target-dir"];
-    succeed(clean_command("cargo").args(package).arg(tree.path("t")).current_dir(CHECKOUT));
-    let name = format!("cuda-build-{}", env!("CARGO_PKG_VERSION"));
-    succeed(clean_command("tar").args(["xf", &format!("t/package/{name}.crate")]).current_dir(tree.path("")));
-    let commit = "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm package";
-    succeed(clean_command("sh").args(["-c", commit]).current_dir(tree.path(&name)));
-    let url = format!("file://{}", tree.text(&name).replace(' ', "%20"));
-    for (program, source) in
-        [("packaged", format!("path = {:?}", tree.path(&name))), ("cloned", format!("git = {url:?}"))]
-    {
-        example_and_program(&tree, program, &format!("cuda-build = {{ {source}, features = ['bindgen', 'kernels'] }}"));
-        let mut cargo = tree.cargo(program, installed("wheels-13.0"), "run");
-        assert_has(&succeed(cargo.env_remove("CARGO_NET_OFFLINE")), &["runtime 13.0"]);
-    }
-}
 
 /// A `-sys` crate whose `launch` starts a kernel that launches another.
 fn dynamic_parallelism(tree: &Tree, name: &str, more: &str) {
@@ -141,16 +79,6 @@ fn on_a_gpu_the_kernels_of_both_crates_run() {
     let tree = Tree::new();
     three_crates(&tree, "both");
     assert_has(&succeed(tree.cargo("both", installed("conda-12.9"), "run").env_remove("CUDAARCHS")), &["values 7 7"]);
-}
-
-#[test]
-#[ignore = "needs a GPU"]
-fn on_a_gpu_the_examples_compute() {
-    for (example, expected) in [("tree", "which is right"), ("fallback", "on the GPU: [0, 1, 4, 9,")] {
-        let mut cargo = clean_command("cargo");
-        cargo.args(["run", "--example", example]).current_dir(Path::new(CHECKOUT).join("example-sys"));
-        assert_has(&succeed(cargo.env("CUDA_PATH", installed("conda-12.9"))), &[expected]);
-    }
 }
 
 #[test]
@@ -241,50 +169,6 @@ fn crates_that_were_built_against_different_toolkits_fail_the_link() {
     succeed(&mut tree.cargo("mixed", installed("wheels-13.0"), "build"));
 }
 
-/// A program that prints the version of the toolkit that it was built with.
-fn version_printer(tree: &Tree, name: &str, probe: &str) {
-    tree.package(
-        name,
-        &format!("let mut cuda = cuda; if let Some(cuda) = {probe}.probe_optional()? {{ cuda.emit_cfgs(); }}"),
-        "",
-    );
-    tree.write(
-        &format!("{name}/src/main.rs"),
-        r#"fn main() { print!("{:?} {}", option_env!("CUDA_BUILD_TOOLKIT_VERSION"), cfg!(cuda_ge_13)); }"#,
-    );
-}
-
-#[test]
-fn installing_switching_and_upgrading_rerun_the_script_and_nothing_else_does() {
-    let tree = Tree::new();
-    let machine = format!("cuda.environment(cuda_build::Environment::current().system_root({:?}))", tree.path(""));
-    version_printer(&tree, "switch", &machine);
-    let assert_prints = |toolkit: &Path, expected: &str| {
-        assert_eq!(succeed(&mut tree.cargo("switch", toolkit, "run -q")), expected);
-        assert_does_nothing(&mut tree.cargo("switch", toolkit, "build"));
-    };
-    let backdate =
-        || succeed(clean_command("find").arg(tree.path("usr")).args("-exec touch -h -d 2020-01-01 {} +".split(' ')));
-    let unset = Path::new("");
-    assert_prints(unset, "None false");
-    assert_prints(&installed("wheels-12.9"), "Some(\"12.9.0\") false");
-    assert_prints(unset, "None false");
-    tree.installer("usr/local/cuda-a", (12, 4));
-    tree.link("usr/local/cuda", "cuda-a");
-    assert_prints(unset, "Some(\"12.4.0\") false");
-    assert_does_nothing(
-        tree.cargo("switch", unset, "build").env("PATH", format!("/editor:{}", std::env::var("PATH").unwrap())),
-    );
-    tree.installer("usr/local/cuda-b", (13, 0));
-    tree.link("usr/local/cuda", "cuda-b");
-    backdate();
-    assert_prints(unset, "Some(\"13.0.0\") true");
-    fs::remove_dir_all(tree.path("usr/local/cuda-b")).unwrap();
-    tree.installer("usr/local/cuda-b", (13, 1));
-    backdate();
-    assert_prints(unset, "Some(\"13.1.0\") true");
-}
-
 #[test]
 fn shared_libraries_from_wheels_work_in_a_dependents_tests() {
     let tree = Tree::new();
@@ -302,47 +186,4 @@ fn shared_libraries_from_wheels_work_in_a_dependents_tests() {
         &succeed(tree.cargo("tested", installed("wheels-13.0"), "test --lib").env("CUDA_BUILD_LINK", "dynamic")),
         &["1 passed"],
     );
-}
-
-#[test]
-fn cargo_notices_edited_new_and_shadowing_files_and_profiles_share_the_cache() {
-    let tree = Tree::new();
-    let script = r#"let generated = cuda_build::out_dir()?; std::fs::write(generated.join("generated.h"), "")?;
-        cuda.probe()?.kernels().dir("k").include("first").include("second").include(generated).module("ptx.rs").ptx()?;"#;
-    tree.package("fresh", script, "");
-    tree.write("fresh/src/main.rs", r#"include!(concat!(env!("OUT_DIR"), "/ptx.rs")); fn main() { print!("{A}"); }"#);
-    // The tree's name makes the source new to the target directory's cache.
-    tree.write(
-        "fresh/k/a.cu",
-        format!(
-            "// {}\n#include <generated.h>\n#include <value.h>\n__global__ void f(int *p) {{ *p = VALUE; }}",
-            tree.text("")
-        ),
-    );
-    tree.write("fresh/first/other.h", "");
-    let cargo = |arguments: &str| {
-        let mut cargo = tree.cargo("fresh", installed("wheels-13.0"), arguments);
-        cargo.env_remove("CUDA_BUILD_CACHE_DIR");
-        cargo
-    };
-    for (header, value) in [("second", "1111"), ("second", "2222"), ("first", "3333")] {
-        tree.write(&format!("fresh/{header}/value.h"), format!("#define VALUE {value}"));
-        assert_has(&succeed(&mut cargo("run -vv")), &["cuda-build: compiling k/a.cu: ", value]);
-        assert_does_nothing(&mut cargo("build"));
-    }
-    assert_has(
-        &succeed(&mut cargo("check -vv --config=profile.dev.opt-level=1")),
-        &["1 of 1 kernel files are up to date"],
-    );
-    tree.write("fresh/k/b.cu", "broken");
-    assert_has(&fail(&mut cargo("build")), &["k/b.cu(1): error"]);
-}
-
-#[test]
-fn the_fallback_example_starts_without_cuda() {
-    let tree = Tree::new();
-    tree.package("fallback", "", &package::runtime_dependency());
-    tree.write("fallback/src/main.rs", fs::read(Path::new(CHECKOUT).join("example-sys/examples/fallback.rs")).unwrap());
-    let printed = succeed(tree.cargo("fallback", "", "run").env("CUDA_VISIBLE_DEVICES", "-1"));
-    assert_has(&printed, &["on the CPU: [0, 1, 4, 9,", "because ", "help: "]);
 }

@@ -1,0 +1,41 @@
+//! Tells Cargo which files a compile depended on.
+
+use std::path::Path;
+
+use super::recall::Dependencies;
+use super::session::Session;
+use crate::error::Result;
+use crate::files;
+
+impl Session<'_> {
+    /// What the script itself writes is newer than its start, so watching that would rerun it every time.
+    fn is_generated(&self, path: &Path) -> bool {
+        self.recall.neutral(&path.to_string_lossy()) != path.to_string_lossy()
+    }
+
+    pub(super) fn watch(&self, path: &Path) -> Result<()> {
+        if self.is_generated(path) { Ok(()) } else { self.kernels.toolkit.cx().cargo.watch(path) }
+    }
+
+    pub(super) fn watch_list(&self, list: &Dependencies) -> Result<()> {
+        let cx = self.kernels.toolkit.cx();
+        for file in &list.includes.files {
+            if self.search.is_installed(file) {
+                cx.cargo.watch_installed(Path::new(file))?
+            } else {
+                self.watch(Path::new(file))?
+            }
+        }
+        let mut shadows = list.state.as_ref().map(|state| state.shadows.clone()).unwrap_or_default();
+        shadows.retain(|path| !self.is_generated(path));
+        if list.state.is_none() || !cfg!(unix) {
+            let out_dir = files::resolved(&cx.out_dir()?);
+            let dirs = list.includes.own_dirs.iter().chain(&self.search.own).map(Path::new);
+            dirs.filter(|dir| dir.is_dir() && !out_dir.starts_with(files::resolved(dir)))
+                .try_for_each(|dir| self.watch(dir))?;
+        }
+        let package = std::env::current_dir()?;
+        cx.cargo
+            .watch_absent(&cx.work_dir("awaited")?, &shadows.iter().map(|path| package.join(path)).collect::<Vec<_>>())
+    }
+}

@@ -1,0 +1,85 @@
+//! Cargo reruns a script when it must, and at no other time.
+
+use std::fs;
+use std::path::Path;
+
+use crate::support::package::assert_does_nothing;
+use crate::support::*;
+
+/// A program that prints the version of the toolkit that it was built with.
+fn version_printer(tree: &Tree, name: &str, probe: &str) {
+    tree.package(
+        name,
+        &format!("let mut cuda = cuda; if let Some(cuda) = {probe}.probe_optional()? {{ cuda.emit_cfgs(); }}"),
+        "",
+    );
+    tree.write(
+        &format!("{name}/src/main.rs"),
+        r#"fn main() { print!("{:?} {}", option_env!("CUDA_BUILD_TOOLKIT_VERSION"), cfg!(cuda_ge_13)); }"#,
+    );
+}
+
+#[test]
+fn installing_switching_and_upgrading_rerun_the_script_and_nothing_else_does() {
+    let tree = Tree::new();
+    let machine = format!("cuda.environment(cuda_build::Environment::current().system_root({:?}))", tree.path(""));
+    version_printer(&tree, "switch", &machine);
+    let assert_prints = |toolkit: &Path, expected: &str| {
+        assert_eq!(succeed(&mut tree.cargo("switch", toolkit, "run -q")), expected);
+        assert_does_nothing(&mut tree.cargo("switch", toolkit, "build"));
+    };
+    let backdate =
+        || succeed(clean_command("find").arg(tree.path("usr")).args("-exec touch -h -d 2020-01-01 {} +".split(' ')));
+    let unset = Path::new("");
+    assert_prints(unset, "None false");
+    assert_prints(&installed("wheels-12.9"), "Some(\"12.9.0\") false");
+    assert_prints(unset, "None false");
+    tree.installer("usr/local/cuda-a", (12, 4));
+    tree.link("usr/local/cuda", "cuda-a");
+    assert_prints(unset, "Some(\"12.4.0\") false");
+    assert_does_nothing(
+        tree.cargo("switch", unset, "build").env("PATH", format!("/editor:{}", std::env::var("PATH").unwrap())),
+    );
+    tree.installer("usr/local/cuda-b", (13, 0));
+    tree.link("usr/local/cuda", "cuda-b");
+    backdate();
+    assert_prints(unset, "Some(\"13.0.0\") true");
+    fs::remove_dir_all(tree.path("usr/local/cuda-b")).unwrap();
+    tree.installer("usr/local/cuda-b", (13, 1));
+    backdate();
+    assert_prints(unset, "Some(\"13.1.0\") true");
+}
+
+#[test]
+fn cargo_notices_edited_new_and_shadowing_files_and_profiles_share_the_cache() {
+    let tree = Tree::new();
+    let script = r#"let generated = cuda_build::out_dir()?; std::fs::write(generated.join("generated.h"), "")?;
+        cuda.probe()?.kernels().dir("k").include("first").include("second").include(generated).module("ptx.rs").ptx()?;"#;
+    tree.package("fresh", script, "");
+    tree.write("fresh/src/main.rs", r#"include!(concat!(env!("OUT_DIR"), "/ptx.rs")); fn main() { print!("{A}"); }"#);
+    // The tree's name makes the source new to the target directory's cache.
+    tree.write(
+        "fresh/k/a.cu",
+        format!(
+            "// {}\n#include <generated.h>\n#include <value.h>\n__global__ void f(int *p) {{ *p = VALUE; }}",
+            tree.text("")
+        ),
+    );
+    tree.write("fresh/first/other.h", "");
+    let cargo = |arguments: &str| {
+        let mut cargo = tree.cargo("fresh", installed("wheels-13.0"), arguments);
+        cargo.env_remove("CUDA_BUILD_CACHE_DIR");
+        cargo
+    };
+    for (header, value) in [("second", "1111"), ("second", "2222"), ("first", "3333")] {
+        tree.write(&format!("fresh/{header}/value.h"), format!("#define VALUE {value}"));
+        assert_has(&succeed(&mut cargo("run -vv")), &["cuda-build: compiling k/a.cu: ", value]);
+        assert_does_nothing(&mut cargo("build"));
+    }
+    assert_has(
+        &succeed(&mut cargo("check -vv --config=profile.dev.opt-level=1")),
+        &["1 of 1 kernel files are up to date"],
+    );
+    tree.write("fresh/k/b.cu", "broken");
+    assert_has(&fail(&mut cargo("build")), &["k/b.cu(1): error"]);
+}
