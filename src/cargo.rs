@@ -39,7 +39,10 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// A path as it can stand in a directive: Cargo starts a new directive at a newline and drops lines that are not UTF-8.
 pub(crate) fn path_text(path: &Path) -> Result<&str> {
-    path.to_str().filter(|text| !text.contains(['\n', '\r', char::REPLACEMENT_CHARACTER])).ok_or_else(|| {
+    // Unoptimised, a search for one character is many times faster than one for several.
+    let is_plain =
+        |text: &&str| !text.contains('\n') && !text.contains('\r') && !text.contains(char::REPLACEMENT_CHARACTER);
+    path.to_str().filter(is_plain).ok_or_else(|| {
         Error::new(ErrorKind::BadSetting, format!("the path {path:?} holds a newline or is not UTF-8"))
             .note("Cargo cannot be told about such a path")
             .help("rename the directory, or reach it through a link with a plain name")

@@ -36,7 +36,7 @@ pub(crate) fn ask(mut command: Command, limit: Duration) -> io::Result<Answer> {
             let text = String::from_utf8_lossy(&reading.join().unwrap_or_default()).into_owned();
             return Ok(Answer { succeeded: status.success(), text });
         }
-        thread::sleep(Duration::from_micros(100));
+        thread::sleep(Duration::from_micros(200));
     }
     child.kill()?;
     child.wait()?;

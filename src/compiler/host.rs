@@ -8,7 +8,7 @@ use crate::discovery::variables::CompilerLine;
 use crate::environment::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::toolkit::Toolkit;
-use crate::{catalog, guard, order, process, text, version};
+use crate::{catalog, guard, process, text, version};
 
 /// No toolkit since CUDA 11 takes an older gcc or clang.
 const OLDEST_MAJOR: u64 = 5;
@@ -77,15 +77,8 @@ impl HostCompiler {
                 answer.text.trim().lines().last().unwrap_or_default()
             ));
         }
-        let mut macros: Vec<&str> = answer.text.lines().filter(|line| line.starts_with("#define")).collect();
-        order::sort(&mut macros);
-        let value = |name: &str| {
-            macros
-                .iter()
-                .filter_map(|line| version::parse_define(line))
-                .find(|(found, _)| *found == name)
-                .map(|(_, value)| value)
-        };
+        let macros: String = answer.text.split_inclusive('\n').filter(|line| line.starts_with("#define")).collect();
+        let value = |name: &str| macros.split_once(&format!("#define {name} "))?.1.lines().next();
         let (family, parts) = match value("__clang__") {
             Some(_) => ("clang", ["__clang_major__", "__clang_minor__", "__clang_patchlevel__"]),
             None => ("gcc", ["__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__"]),
@@ -108,7 +101,7 @@ impl HostCompiler {
             environment: Vec::new(),
             family,
             version: version::from_numbers(&numbers),
-            identity: macros.join("\n"),
+            identity: macros,
             search_dirs,
         })
     }

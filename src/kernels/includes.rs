@@ -79,19 +79,26 @@ impl Includes {
         }
     }
 
-    /// Every name that an `#include` may have used for these files.
-    fn names<'a>(&'a self, dirs: &[&str]) -> Vec<&'a str> {
-        let mut names: Vec<&str> = self.probed.iter().map(String::as_str).collect();
+    /// Every name that an `#include` may have used for these files, with the position of each directory that is known
+    /// to hold it.
+    fn names<'a>(&'a self, dirs: &[&str]) -> Vec<(&'a str, Option<usize>)> {
+        let mut names: Vec<_> = self.probed.iter().map(|name| (name.as_str(), None)).collect();
         for file in &self.files {
-            for dir in dirs {
-                let within = file.strip_prefix(dir).and_then(|rest| rest.strip_prefix(['/', '\\']));
-                names.extend(within.or((*dir == "." && Path::new(file).is_relative()).then_some(file)));
+            for (position, dir) in dirs.iter().enumerate() {
+                if let Some(name) = within(file, dir).or((*dir == "." && Path::new(file).is_relative()).then_some(file))
+                {
+                    names.push((name, Some(position)));
+                }
             }
         }
         order::sort(&mut names);
-        names.dedup();
         names
     }
+}
+
+fn within<'a>(path: &'a str, dir: &str) -> Option<&'a str> {
+    let rest = path.strip_prefix(dir)?;
+    matches!(rest.as_bytes(), [b'/' | b'\\', ..]).then(|| &rest[1..])
 }
 
 /// The directories that a compiler searches.
@@ -124,9 +131,7 @@ impl SearchPath {
     }
 
     pub(super) fn is_installed(&self, path: &str) -> bool {
-        let is_in = |dirs: &[String]| {
-            dirs.iter().any(|dir| path.strip_prefix(dir.as_str()).is_some_and(|rest| rest.starts_with(['/', '\\'])))
-        };
+        let is_in = |dirs: &[String]| dirs.iter().any(|dir| within(path, dir).is_some());
         is_in(&self.installed) && !is_in(&self.own)
     }
 
@@ -139,29 +144,38 @@ impl SearchPath {
         let others = includes.own_dirs.iter().filter(|dir| !self.own.contains(dir));
         let own: Vec<&str> = others.chain(&self.own).map(String::as_str).collect();
         let dirs: Vec<&str> = own.iter().copied().chain(self.installed.iter().map(String::as_str)).collect();
-        let names: Vec<(&str, &str)> =
-            includes.names(&dirs).into_iter().map(|name| (name.split('/').next().unwrap_or(name), name)).collect();
-        let (mut shadows, mut listings) = (Vec::new(), lock(&self.listings));
-        for (position, dir) in dirs.iter().enumerate() {
-            let listed = listings
-                .entry((*dir).to_owned())
-                .or_insert_with(|| files::names_in(Path::new(dir)).iter().map(|name| name.to_lowercase()).collect());
-            let mut last: Option<(&str, bool)> = None;
-            for (index, &(first, name)) in names.iter().enumerate() {
-                let is_new = last.is_none_or(|(known, _)| known != first);
-                if is_new {
-                    last = Some((
-                        first,
-                        first.starts_with('.') || first.is_empty() || listed.contains(&first.to_lowercase()),
-                    ));
+        let mut listings = lock(&self.listings);
+        for dir in &dirs {
+            if !listings.contains_key(*dir) {
+                listings.insert(
+                    (*dir).to_owned(),
+                    files::names_in(Path::new(dir)).iter().map(|name| name.to_lowercase()).collect(),
+                );
+            }
+        }
+        let listings: Vec<&HashSet<String>> = dirs.iter().map(|dir| &listings[*dir]).collect();
+        let (names, mut shadows, mut start) = (includes.names(&dirs), Vec::new(), 0);
+        // Most names share their first component, as `bits/` or `cuda/`, and most directories lack it.
+        let first_of = |name: &str| name.find('/').unwrap_or(name.len());
+        while let Some(&(name, _)) = names.get(start) {
+            let first = &name[..first_of(name)];
+            let count = names[start..].iter().take_while(|(other, _)| &other[..first_of(other)] == first).count();
+            let lower = first.to_lowercase();
+            for (position, dir) in dirs.iter().enumerate() {
+                if !first.starts_with('.') && !first.is_empty() && !listings[position].contains(&lower) {
+                    shadows.extend((position < own.len()).then(|| Path::new(dir).join(first)));
+                    continue;
                 }
-                let may_exist = last.is_some_and(|(_, may_exist)| may_exist);
-                if may_exist && Path::new(dir).join(name).exists() {
-                    summary.extend_from_slice(&[position.to_le_bytes(), index.to_le_bytes()].concat());
-                } else if position < own.len() && (may_exist || is_new) {
-                    shadows.push(Path::new(dir).join(if may_exist { name } else { first }));
+                for (index, holders) in names[start..start + count].chunk_by(|a, b| a.0 == b.0).enumerate() {
+                    let path = || Path::new(dir).join(holders[0].0);
+                    if holders.iter().any(|holder| holder.1 == Some(position)) || path().exists() {
+                        summary.extend_from_slice(&[position, start, index].map(usize::to_le_bytes).concat());
+                    } else if position < own.len() {
+                        shadows.push(path());
+                    }
                 }
             }
+            start += count;
         }
         Some(State { digest: digest::of_bytes(&summary), shadows })
     }

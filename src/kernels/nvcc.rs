@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::AtomicBool;
+use std::thread;
 
 use super::escape::{checked_path, define_option, for_host, include_option};
 use super::run::{self, Finished};
@@ -44,6 +45,7 @@ pub(super) struct Nvcc {
     /// What followed the program in `NVCC` or `CUDACXX`.
     flags: Vec<String>,
     pub host: HostCompiler,
+    pub supported_archs: Vec<u32>,
     /// The include variables, without the directories of other toolkits.
     search_variables: Vec<(&'static str, Vec<PathBuf>)>,
 }
@@ -67,7 +69,13 @@ pub(super) fn code_options(archs: &[Arch], lto: bool) -> Vec<String> {
 impl Nvcc {
     pub(super) fn new(kernels: &Kernels) -> Result<Self> {
         let (toolkit, cx) = (&kernels.toolkit, kernels.toolkit.cx());
-        let path = toolkit.compiler()?.path.clone();
+        // Both ask other programs, which is much of what a build with nothing to compile spends its time on.
+        let (own, host) = thread::scope(|scope| {
+            let host = scope.spawn(|| host::choose(toolkit));
+            let own = toolkit.compiler().and_then(|nvcc| Ok((nvcc.path.clone(), toolkit.supported_archs()?)));
+            (own, host.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        });
+        let (path, supported_archs) = own?;
         checked_path(&files::resolved(&path).components().skip(1).collect::<PathBuf>())?;
         let line = variables::binding(cx)
             .into_iter()
@@ -93,7 +101,8 @@ impl Nvcc {
             path,
             wrapper: wrapper.transpose()?,
             flags,
-            host: host::choose(toolkit)?,
+            host: host?,
+            supported_archs,
             search_variables: search_variables.into(),
         })
     }

@@ -1,6 +1,7 @@
 //! Tells Cargo which files a compile depended on.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::recall::Dependencies;
 use super::session::Session;
@@ -17,15 +18,23 @@ impl Session<'_> {
         if self.is_generated(path) { Ok(()) } else { self.kernels.toolkit.cx().cargo.watch(path) }
     }
 
-    pub(super) fn watch_list(&self, list: &Dependencies) -> Result<()> {
-        let cx = self.kernels.toolkit.cx();
-        for file in &list.includes.files {
-            if self.search.is_installed(file) {
-                cx.cargo.watch_installed(Path::new(file))?
-            } else {
-                self.watch(Path::new(file))?
+    pub(super) fn watch_lists(&self, lists: &[Arc<Dependencies>]) -> Result<()> {
+        for (index, list) in lists.iter().enumerate() {
+            let is_new = |file: &&String| index == 0 || !lists[0].includes.files.contains(*file);
+            for file in list.includes.files.iter().filter(is_new) {
+                if self.search.is_installed(file) {
+                    self.kernels.toolkit.cx().cargo.watch_installed(Path::new(file))?;
+                } else {
+                    self.watch(Path::new(file))?;
+                }
             }
+            self.watch_shadows(list)?;
         }
+        Ok(())
+    }
+
+    fn watch_shadows(&self, list: &Dependencies) -> Result<()> {
+        let cx = self.kernels.toolkit.cx();
         let mut shadows = list.state.as_ref().map(|state| state.shadows.clone()).unwrap_or_default();
         shadows.retain(|path| !self.is_generated(path));
         if list.state.is_none() || !cfg!(unix) {

@@ -36,7 +36,7 @@ pub(super) fn run(command: &mut Command, scratch: &Path, stop: &AtomicBool) -> R
             break child.wait()?;
         }
         std::thread::sleep(pause);
-        pause = (pause + POLL / 64).min(20 * POLL);
+        pause = (pause + POLL / 16).min(20 * POLL);
     };
     let log = String::from_utf8_lossy(&fs::read(&log_path)?).trim_end().to_owned();
     Ok(Finished { log, failure: (!status.success()).then(|| status.to_string()) })

@@ -133,7 +133,7 @@ impl<'a> Session<'a> {
         } else {
             let nvcc = Nvcc::new(kernels)?;
             super::escape::checked_path(&std::env::current_dir()?.components().skip(1).collect::<PathBuf>())?;
-            archs = self::archs(kernels, &toolkit.supported_archs()?, output)?;
+            archs = self::archs(kernels, &nvcc.supported_archs, output)?;
             (arguments, identity) = (nvcc.arguments(kernels, output, &archs)?, nvcc.identity()?);
             flags.extend(nvcc.flags_from_variables());
             own_dirs.extend(

@@ -77,7 +77,7 @@ impl Session<'_> {
         if !jobs.is_empty() {
             schedule::run_all(cx, limit, (jobs.len(), self.archs.len()), &run)?;
         }
-        lock(&used).iter().try_for_each(|list| self.watch_list(list))
+        self.watch_lists(&lock(&used))
     }
 
     /// Takes the output, and the warnings that came with it, from the cache.

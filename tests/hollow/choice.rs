@@ -206,3 +206,16 @@ fn cfgs_reach_any_release_and_are_all_declared() {
     assert_eq!(said(&cuda, "cuda_lib"), [tree.text("opt/cuda/targets/x86_64-linux/lib")]);
     assert_eq!(cuda.dynamic_lib("nvrtc").unwrap().version().unwrap().major, 17);
 }
+
+#[test]
+fn a_named_toolkit_is_probed_without_starting_a_process() {
+    let tree = Tree::new();
+    tree.installer("cuda", (12, 4));
+    for program in ["cuda/bin/nvcc", "cuda/bin/ptxas", "path/nvcc"] {
+        tree.script(program, &format!(": > '{}'", tree.text("started")));
+    }
+    let cuda = tree.probe(&[("CUDA_PATH", "@cuda"), ("PATH", "@path")]).unwrap();
+    cuda.binary("ptxas").unwrap();
+    cuda.link(["cudart", "nvrtc"]).unwrap();
+    assert!(!tree.path("started").exists());
+}
