@@ -155,7 +155,8 @@ impl Finder<'_> {
         }
         let packaged = || Some(self.toolkit.package(product?)?.version.clone());
         let of_release = || self.toolkit.version.clone().filter(|_| product.is_some_and(Product::follows_release));
-        let version = own.or_else(packaged).or_else(of_release);
+        let of_own_wheel = || Some(sources::wheel_around(&path, wanted.product?)?.version);
+        let version = own.or_else(packaged).or_else(of_own_wheel).or_else(of_release);
         Ok(Located { name: wanted.name.to_owned(), path, via: source.via.clone(), version })
     }
 

@@ -159,10 +159,16 @@ pub(crate) fn shared_in(
 ) -> Option<PathBuf> {
     let mut usual = major.map(|major| usual_shared_names(target, stem, major)).unwrap_or_default();
     usual.push(plain_shared_name(target, stem));
-    first_fit(target, dirs, &usual, Kind::Shared, rejections).or_else(|| {
-        dirs.chunks(1)
-            .find_map(|dir| first_fit(target, dir, &listed_shared_names(&dir[0], stem), Kind::Shared, rejections))
-    })
+    let Some(found) = first_fit(target, dirs, &usual, Kind::Shared, rejections) else {
+        return dirs
+            .chunks(1)
+            .find_map(|dir| first_fit(target, dir, &listed_shared_names(&dir[0], stem), Kind::Shared, rejections));
+    };
+    // Wheels cannot hold links, so a `.so` there is a copy of the file that everything else loads.
+    let is_copy = files::name_of(&found).ends_with(".so") && !found.is_symlink();
+    let original =
+        is_copy.then(|| object::elf::dynamic(&found).soname).flatten().map(|soname| found.with_file_name(soname));
+    original.filter(|original| is_fit(original, Kind::Shared, target, rejections)).or(Some(found))
 }
 
 pub(crate) fn program_in(

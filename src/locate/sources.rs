@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::catalog::{self, Origin, Product};
 use crate::discovery::layout::{ADD_ON, Dirs, Prefix};
+use crate::discovery::packages::Package;
 use crate::discovery::{FoundVia, Installation, guesses, packages, place, variables};
 use crate::environment::{Context, Setting};
 use crate::error::Result;
@@ -160,15 +161,26 @@ pub(crate) fn beyond(
     sources
 }
 
+fn around(path: &Path) -> impl Iterator<Item = &Path> {
+    path.ancestors().skip(1).take(7)
+}
+
+/// The record of the add-on's wheel that a file belongs to.
+pub(crate) fn wheel_around(path: &Path, product: &Product) -> Option<Package> {
+    let is_site = |dir: &&Path| {
+        let fixed_part =
+            |site_dir: &str| dir.join(site_dir.split('{').next().unwrap_or(site_dir).trim_end_matches("/cu"));
+        product.site_dirs.iter().any(|site_dir| path.starts_with(fixed_part(site_dir)))
+    };
+    around(path).filter(is_site).find_map(|site| packages::latest(&packages::wheels(site), product.wheel).cloned())
+}
+
 /// The CUDA major that an add-on's file is built for, if its package or its dependencies tell.
 pub(crate) fn built_for(path: &Path, product: &Product) -> Option<u64> {
-    for dir in path.ancestors().skip(1).take(7) {
-        let is_site = product.site_dirs.iter().any(|site_dir| {
-            path.starts_with(dir.join(site_dir.split('{').next().unwrap_or(site_dir).trim_end_matches("/cu")))
-        });
-        if is_site && let Some(wheel) = packages::latest(&packages::wheels(dir), product.wheel) {
-            return wheel.flavour;
-        }
+    if let Some(wheel) = wheel_around(path, product) {
+        return wheel.flavour;
+    }
+    for dir in around(path) {
         if let Some(pin) = packages::latest(&packages::conda(dir), "cuda-version") {
             return Some(pin.version.major);
         }

@@ -59,3 +59,21 @@ fn list_and_catalog_name_everything() {
     assert_has(&run(&tree, &["list"]).1, &["12.4.0", "NVIDIA installer"]);
     assert_has(&run(&tree, &["catalog"]).1, &cuda_build::catalog::dynamic_libs().collect::<Vec<_>>());
 }
+
+#[test]
+fn an_unreadable_folder_is_an_error_when_named_and_skipped_when_guessed() {
+    let tree = Tree::new();
+    let (good, locked) = (tree.installer("good", (12, 4)), tree.installer("locked", (13, 0)));
+    let set_mode = |mode| succeed(clean_command("chmod").arg(mode).arg(&locked));
+    // In a user namespace with no mapping, even root is bound by a file's mode.
+    let find = |variable: &str| {
+        let mut command = clean_command("unshare");
+        command.args(["-U", env!("CARGO_BIN_EXE_cuda-build"), "find", "header", "cuda"]);
+        outcome(command.env(variable, &locked).env("CONDA_PREFIX", &good))
+    };
+    set_mode("000");
+    let (named, guessed) = (find("CUDA_PATH"), find("VIRTUAL_ENV"));
+    set_mode("700");
+    assert!(!named.0 && named.1.contains("Permission denied"), "{named:?}");
+    assert!(guessed.0 && guessed.1.starts_with(good.to_str().unwrap()), "{guessed:?}");
+}

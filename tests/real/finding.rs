@@ -55,6 +55,24 @@ fn libraries_and_add_ons_have_their_own_versions() {
 }
 
 #[test]
+fn an_add_ons_wheel_gives_its_version_and_the_file_that_loaders_ask_for() {
+    let tree = Tree::new();
+    tree.wheel_record("site", "nvidia_nvshmem_cu13-3.4.5");
+    let library = tree.write("site/nvidia/nvshmem/lib/libnvshmem_host.so", "");
+    succeed(
+        clean_command("gcc")
+            .args(["-shared", "-xc", "/dev/null", "-Wl,-soname,libnvshmem_host.so.3", "-o"])
+            .arg(&library),
+    );
+    std::fs::copy(&library, library.with_extension("so.3")).unwrap();
+    let found = tree.real("wheels-13.0", &[("NVSHMEM_HOME", "@site")]).dynamic_lib("nvshmem_host").unwrap();
+    assert_eq!(
+        (found.path(), found.version().unwrap().to_string().as_str()),
+        (&*library.with_extension("so.3"), "3.4.5")
+    );
+}
+
+#[test]
 fn the_old_conda_package_has_libraries_and_no_headers() {
     let (tree, root) = (Tree::new(), installed("conda-11.8"));
     let mut config = tree.config(&[("CUDA_PATH", root.to_str().unwrap())]);

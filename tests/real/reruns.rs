@@ -83,3 +83,17 @@ fn cargo_notices_edited_new_and_shadowing_files_and_profiles_share_the_cache() {
     tree.write("fresh/k/b.cu", "broken");
     assert_has(&fail(&mut cargo("build")), &["k/b.cu(1): error"]);
 }
+
+#[test]
+fn a_cache_directory_serves_another_checkout() {
+    let tree = Tree::new();
+    for (name, cached) in [("checkout", 0), ("other-checkout", 1)] {
+        tree.package(name, r#"cuda.probe()?.kernels().dir("k").relocatable(true).compile("same")?;"#, "");
+        tree.write(&format!("{name}/src/lib.rs"), "");
+        tree.write(&format!("{name}/k/a.cu"), "#include \"a.h\"");
+        tree.write(&format!("{name}/k/a.h"), "__global__ void f() {}");
+        let printed = succeed(&mut tree.cargo(name, installed("wheels-13.0"), "check -vv"));
+        assert_has(&printed, &[&format!("{cached} of 1 kernel files are up to date")]);
+        assert_eq!(printed.contains("device-linking"), cached == 0);
+    }
+}
