@@ -26,6 +26,9 @@ impl Presets {
 
 /// A word that reads in rustdoc as it did in the header.
 fn as_markdown(word: &str) -> String {
+    if word.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        return word.to_owned();
+    }
     let Some(start) = word.find("https://").or_else(|| word.find("http://")) else {
         return text::escaped(word, "\\`~[]<>*_#");
     };

@@ -89,7 +89,7 @@ impl DriverApi {
         let types = builder
             .header(cargo::path_text(&header)?)
             .clang_arg("-D__CUDA_API_VERSION_INTERNAL")
-            .allowlist_file(r".*[/\\]cuda(Typedefs)?\.h")
+            .allowlist_item("(PFN_|CU|cu)[ -~]*")
             .ignore_functions()
             .generate_comments(false)
             .formatter(bindgen::Formatter::None)

@@ -16,14 +16,17 @@ use crate::{cargo, catalog, files, headers, text};
 /// How the names of CUDA's headers start, for directories that they share with the C library's.
 const CUDA_FILE_NAMES: &str = "(cu|nv|npp|nccl|libmathdx|crt/|driver_|vector_|surface_|texture_|library_types|device_|builtin_types|channel_descriptor)";
 
-/// A path as a regular expression that matches either kind of separator.
-fn path_pattern(path: &Path) -> Result<String> {
+const SEPARATOR: &str = if cfg!(windows) { r"[/\\]+" } else { "/" };
+
+/// A regular expression for the files in a directory whose names match `names`. bindgen tries it on every item with an
+/// unoptimised engine, so it is kept as plain as it can be.
+fn files_in(dir: &Path, names: &str) -> Result<String> {
     let escape = |character: char| match character {
-        '/' | '\\' => r"[/\\]+".to_owned(),
+        _ if std::path::is_separator(character) => SEPARATOR.to_owned(),
         _ if character.is_ascii_punctuation() => format!(r"\x{:02x}", character as u32),
         _ => character.to_string(),
     };
-    Ok(cargo::path_text(path)?.chars().map(escape).collect())
+    Ok(cargo::path_text(dir)?.chars().map(escape).collect::<String>() + SEPARATOR + names)
 }
 
 fn needs_clang(what: &str, why: &str) -> Error {
@@ -75,12 +78,15 @@ impl Toolkit {
     /// ```
     pub fn bindgen(&self, header_sets: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Builder> {
         let (mut builder, cuda_dirs) = self.bindgen_without_allowlist(&text::owned(header_sets))?;
-        for dir in &cuda_dirs {
-            let names = if headers::is_system_dir(dir) { CUDA_FILE_NAMES } else { "" };
-            builder = builder.allowlist_file(format!(r"{}[/\\]+{names}.*", path_pattern(dir)?));
+        let is_covered = |dir: &PathBuf| {
+            cuda_dirs.iter().any(|outer| dir != outer && dir.starts_with(outer) && !headers::is_system_dir(outer))
+        };
+        for dir in cuda_dirs.iter().filter(|dir| !is_covered(dir)) {
+            let start = if headers::is_system_dir(dir) { CUDA_FILE_NAMES } else { "" };
+            builder = builder.allowlist_file(files_in(dir, &format!("{start}[ -~]*"))?);
         }
         for dir in ["CARGO_MANIFEST_DIR", "OUT_DIR"].iter().filter_map(|name| self.cx().undeclared(name)) {
-            builder = builder.allowlist_file(format!(r"{}[/\\].*", path_pattern(Path::new(&dir))?));
+            builder = builder.allowlist_file(files_in(Path::new(&dir), ".*")?);
         }
         let any_relative_path = r"[^/\\][^:].*";
         Ok(builder.allowlist_file(any_relative_path))
