@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/system.sh g++ g++-11 g++-12 libclang-dev pkg-config cmake make ccache strace git \
+scripts/system.sh g++ g++-11 g++-12 libclang-dev libibverbs-dev pkg-config cmake make ccache strace git \
     g++-aarch64-linux-gnu qemu-user-static
 command -v python3 >/dev/null || scripts/system.sh python3-pip
 scripts/toolkits.sh wheels-{13.0,13.0-math,12.9,11.8,skewed,old-nvjitlink} windows-{13.0,12.9} arm-13.0 \

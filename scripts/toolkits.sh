@@ -75,7 +75,7 @@ install() {
         ;;
     conda-12.8-static)
         conda_packages cuda-version=12.8 cuda-nvcc-impl cuda-cudart-{static,dev} cuda-driver-dev cuda-{nvrtc,cupti}-static \
-            lib{cublas,curand,cusparse,cufft,cusolver,nvjitlink,npp,nvjpeg,cufile}-static
+            lib{cublas,curand,cusparse,cufft,cusolver,nvjitlink,npp,nvjpeg,cufile}-static cuda-cuxxfilt
         ;;
     conda-11.8) conda_packages cudatoolkit=11.8 ;;
     debian-11.8) debian_packages nvidia-cuda-toolkit nvidia-cuda-dev libcudart11.0 libnvrtc11.2 libnvrtc-builtins11.8 ;;

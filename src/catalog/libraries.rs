@@ -15,6 +15,8 @@ pub(crate) struct Library {
     pub needs: &'static [&'static str],
     /// If there is a static form: the static libraries that must follow it.
     pub archive: Option<&'static [&'static str]>,
+    /// A library of the system that the static form needs, beyond the usual ones.
+    pub system_library: Option<&'static str>,
     /// The static form's stems, where they are not just `<stem>_static`.
     archive_stems: &'static [&'static str],
     /// Whether the number in the shared library's name is the toolkit's major.
@@ -35,6 +37,7 @@ const fn shared(name: &'static str, product: &'static str) -> Library {
         shared: true,
         needs: &[],
         archive: None,
+        system_library: None,
         archive_stems: &[],
         numbered_like_toolkit: false,
         has_companions: false,
@@ -131,7 +134,7 @@ pub(crate) static LIBRARIES: &[Library] = &[
     shared("nvperf_host", "cupti").archive(&[]),
     shared("cudla", "cudla"),
     shared("cufile", "cufile").archive(&["culibos", "cudart"]),
-    shared("cufile_rdma", "cufile").archive(&["cufile"]),
+    Library { system_library: Some("ibverbs"), ..shared("cufile_rdma", "cufile").archive(&["cufile"]) },
     numbered("cublas", "cublas").needs(&["cublasLt"]).archive(&["cublasLt", "culibos", "cudart"]),
     numbered("cublasLt", "cublas").archive(&["culibos", "cudart"]).since(10),
     numbered("nvblas", "cublas").needs(&["cublas", "cublasLt"]),

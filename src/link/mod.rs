@@ -87,11 +87,12 @@ impl Toolkit {
                 Form::Driver => stage.driver(self.finder(), entry.library)?,
             }
         }
-        if has_own_cpp || entries.iter().any(|entry| matches!(entry.form, Form::Archive(_))) {
-            stage.system_libraries();
+        let archives =
+            || entries.iter().filter(|entry| matches!(entry.form, Form::Archive(_))).map(|entry| entry.library);
+        if has_own_cpp || archives().next().is_some() {
+            stage.system_libraries(&mut archives().filter_map(|library| library.system_library));
         }
-        let is_runtime = |entry: &Entry| entry.library.product == "cudart";
-        if entries.iter().any(|entry| matches!(entry.form, Form::Archive(_)) && !is_runtime(entry)) {
+        if archives().any(|library| library.product != "cudart") {
             stage.constructor_runner()?;
         }
         let batch = stage.finish_with_marker(&identity)?;

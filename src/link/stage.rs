@@ -144,8 +144,8 @@ impl<'a> Stage<'a> {
     }
 
     /// What NVIDIA's static libraries need from the system.
-    pub(super) fn system_libraries(&mut self) {
-        for name in system_libraries(self.cx) {
+    pub(super) fn system_libraries(&mut self, unusual: &mut dyn Iterator<Item = &str>) {
+        for name in unusual.map(str::to_owned).chain(system_libraries(self.cx)) {
             self.batch.push("rustc-link-lib", &name);
         }
     }

@@ -69,10 +69,28 @@ fn static_closures_of_the_other_libraries_are_whole() {
         ("nvJitLink", "nvJitLinkVersion", 8, "__nvJitLinkComplete_12_8"),
         ("nvptxcompiler", "nvPTXCompilerGetVersion", 8, "nvPTXCompilerCompile"),
         ("cufile", "cuFileGetVersion", 1130, "cuFileRead"),
+        ("cufile_rdma", "cuFileGetVersion", 1130, "rdma_buffer_reg rdma_open_device_target"),
         ("cupti", "cuptiGetVersion", 26, "cuptiActivityEnable"),
     ] {
         assert_closure_is_whole(library, getter, value, others);
     }
+}
+
+#[test]
+fn the_static_demangler_and_profiler_host_work() {
+    let tree = Tree::new();
+    let cuda = tree.real("conda-12.8-static", &[]);
+    cuda.link_static(["cufilt", "nvperf_host"]).unwrap();
+    let source = r#"
+        use std::ffi::{CStr, c_char};
+        unsafe extern "C" {
+            fn __cu_demangle(name: *const c_char, buffer: usize, length: usize, status: &mut i32) -> *const c_char;
+            fn NVPW_InitializeHost(parameters: &mut [usize; 2]) -> i32;
+        }
+        fn main() { unsafe {
+            print!("{:?} {}", CStr::from_ptr(__cu_demangle(c"_Z1fi".as_ptr(), 0, 0, &mut 0)), NVPW_InitializeHost(&mut [16, 0]));
+        } }"#;
+    assert_eq!(tree.link_and_run(&cuda, source), "\"f(int)\" 0");
 }
 
 #[test]
