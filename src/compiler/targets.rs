@@ -63,7 +63,10 @@ impl Resolver<'_> {
     /// The architectures that the crate or a variable chose, if either did.
     pub(crate) fn chosen(&self, in_code: Option<&str>) -> Result<Option<Vec<Arch>>> {
         if let Some(list) = in_code {
-            return self.expand(list, false).map(Some).map_err(|error| error.note("it comes from the crate's `archs`"));
+            return self
+                .expand(list, false)
+                .map(Some)
+                .map_err(|error| error.note("it comes from the crate's `archs` or flags"));
         }
         let cx = self.toolkit.cx();
         let Some(setting) = cx.setting("CUDAARCHS").or_else(|| cx.setting("CUDA_COMPUTE_CAP")) else { return Ok(None) };

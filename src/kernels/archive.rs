@@ -17,7 +17,7 @@ use crate::{catalog, files, guard, link, object, process, text};
 static NEVER: AtomicBool = AtomicBool::new(false);
 
 /// Options that suit a compile, and that the device link refuses or would misread.
-const NOT_FOR_DEVICE_LINK: [&str; 6] = ["-rdc", "--relocatable-device-code", "-cudart", "--cudart", "-x", "--x"];
+const NOT_FOR_DEVICE_LINK: [&str; 4] = ["-cudart", "--cudart", "-x", "--x"];
 
 /// The name without `lib` and `.a`, as `cc` takes it too.
 fn library_name<'a>(kernels: &Kernels, given: &'a str) -> Result<&'a str> {
@@ -49,7 +49,7 @@ pub(super) fn compile(kernels: &Kernels, name: &str) -> Result<()> {
     let (toolkit, cx) = (&kernels.toolkit, kernels.toolkit.cx());
     let (name, sources, out_dir) = (library_name(kernels, name)?, sources::collect(kernels)?, cx.out_dir()?);
     let session = Session::new(kernels, Output::Object)?;
-    let cudadevrt = kernels.is_relocatable().then(|| toolkit.static_lib("cudadevrt")).transpose()?;
+    let cudadevrt = kernels.relocatable.then(|| toolkit.static_lib("cudadevrt")).transpose()?;
     if let Some(cudadevrt) = &cudadevrt {
         guard::device_runtime_fits(toolkit.finder(), cudadevrt)?;
     }

@@ -39,6 +39,11 @@ const KNOWN: &[(&[&str], &str, &str)] = &[
         "this toolkit's cudadevrt has no code for one of the architectures, as the one for ARM servers has none for Jetson",
         "leave that architecture out of CUDAARCHS, or use the toolkit that is made for it",
     ),
+    (
+        &["is not allowed when compiling for multiple GPU"],
+        "a flag or a variable such as NVCC_APPEND_FLAGS adds an architecture, and this output holds one",
+        "name the architecture in CUDAARCHS instead",
+    ),
     (&["Unsupported .version"], "NVVM is newer than ptxas", "reinstall the toolkit's packages at one release"),
     (
         &["NVRTC", "not open source file"],

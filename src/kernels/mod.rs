@@ -138,7 +138,7 @@ impl Kernels {
         self
     }
 
-    /// Adds one argument for the compiler, in its own syntax.
+    /// Adds one argument for the compiler, in its own syntax. `-arch` and `-gencode` count as [`archs`](Self::archs).
     pub fn flag(&mut self, flag: &str) -> &mut Self {
         self.flags([flag])
     }
@@ -220,18 +220,18 @@ impl Kernels {
 
     /// The architectures that [`compile`](Self::compile) and [`fatbin`](Self::fatbin) use, lowest first.
     pub fn resolved_archs(&self) -> Result<Vec<Arch>> {
-        session::archs(self, &self.toolkit.supported_archs()?, Output::Object)
+        session::archs(&self.settled(), &self.toolkit.supported_archs()?, Output::Object)
     }
 
     /// `nvcc` with the host compiler, include directories, macros, flags and architectures, and no input or output.
     pub fn nvcc_command(&self) -> Result<Command> {
         let nvcc = nvcc::Nvcc::new(self)?;
-        Ok(nvcc.command(&nvcc.arguments(self, Output::Object, &self.resolved_archs()?)?))
+        Ok(nvcc.command(&nvcc.arguments(&self.settled(), Output::Object, &self.resolved_archs()?)?))
     }
 
     /// Makes the static library `name` and links it, with all that it needs.
     pub fn compile(&self, name: &str) -> Result<()> {
-        archive::compile(self, name)
+        archive::compile(&self.settled(), name)
     }
 
     /// Writes `OUT_DIR/<stem>.ptx` for each source, for the lowest architecture, and gives the paths.
@@ -260,18 +260,23 @@ impl Kernels {
         let paths = sources::named_by_stem(&sources, &out_dir, output.extension())?;
         let module =
             self.module.as_ref().map(|name| module::source(&paths).map(|source| (name, source))).transpose()?;
-        Session::new(self, output)?.compile_all(&sources, &paths)?;
+        Session::new(&self.settled(), output)?.compile_all(&sources, &paths)?;
         if let Some((name, source)) = module {
             crate::files::write(&out_dir.join(name), source.as_bytes())?;
         }
         Ok(paths)
     }
 
-    /// A crate that asks for it in the compiler's words needs the device link just as much.
-    fn is_relocatable(&self) -> bool {
-        let flags = self.flags.join("=");
-        self.relocatable
-            || self.lto
-            || ["-rdc=true", "--relocatable-device-code=true"].iter().any(|flag| flags.contains(flag))
+    /// What a crate asks for in the compiler's words counts as if it had used the builder's.
+    fn settled(&self) -> Self {
+        let mut settled = self.clone();
+        let (switches, others) = flags::take(&self.flags, &["-rdc", "--relocatable-device-code"]);
+        settled.relocatable = self.lto || switches.last().map_or(self.relocatable, |switch| switch == "true");
+        settled.flags = others;
+        if let Some((archs, others)) = flags::take_archs(&settled.flags) {
+            settled.wishes.archs.get_or_insert_default().push_str(&archs);
+            settled.flags = others;
+        }
+        settled
     }
 }

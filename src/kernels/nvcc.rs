@@ -184,7 +184,7 @@ impl Nvcc {
     pub(super) fn arguments(&self, kernels: &Kernels, output: Output, archs: &[Arch]) -> Result<Vec<String>> {
         let mut arguments = self.base_arguments(kernels)?;
         arguments.extend(code_options(archs, output == Output::LtoIr || (kernels.lto && output == Output::Object)));
-        arguments.extend((kernels.is_relocatable() || output == Output::LtoIr).then(|| "-rdc=true".to_owned()));
+        arguments.extend((kernels.relocatable || output == Output::LtoIr).then(|| "-rdc=true".to_owned()));
         arguments.extend(kernels.per_thread_default_stream.then(|| "--default-stream=per-thread".to_owned()));
         for dir in kernels.includes.iter().map(|dir| sources::portable(dir)).chain(self.toolkit.dirs_for_compiler()) {
             arguments.push(include_option(&dir)?);

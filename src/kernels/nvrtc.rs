@@ -70,7 +70,7 @@ impl Nvrtc {
             arch.name()
         )];
         let switches = [
-            (kernels.is_relocatable() || output == Output::LtoIr, "--relocatable-device-code=true"),
+            (kernels.relocatable || output == Output::LtoIr, "--relocatable-device-code=true"),
             (output == Output::LtoIr, "-dlto"),
             (kernels.debug, "--device-debug"),
             (kernels.per_thread_default_stream, "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1"),
@@ -182,12 +182,8 @@ impl Nvrtc {
         source: &Path,
         search: &SearchPath,
     ) -> Option<(Vec<String>, Vec<String>)> {
-        let forced =
-            arguments.iter().filter_map(|flag| flag.strip_prefix("--pre-include=").or(flag.strip_prefix("-include=")));
-        let mut pending = vec![(
-            source.to_owned(),
-            forced.map(|name| Some(name.to_owned())).chain(self.names_in(source)).collect::<Vec<_>>(),
-        )];
+        let forced = flags::take(arguments, &["--pre-include", "-include"]).0.into_iter().map(Some);
+        let mut pending = vec![(source.to_owned(), forced.chain(self.names_in(source)).collect::<Vec<_>>())];
         let (mut read, mut absent, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         while let Some((file, names)) = pending.pop() {
             let is_own = !search.is_installed(file.to_str()?);

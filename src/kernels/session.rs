@@ -144,6 +144,7 @@ impl<'a> Session<'a> {
             installed_dirs.extend(nvcc.host.search_dirs.iter().cloned());
             engine = Engine::Nvcc(Box::new(nvcc));
         }
+        let flags = flags::expanded(flags);
         let (flag_dirs, flag_files) = flags::paths_in(&flags);
         own_dirs.extend(flag_dirs);
         own_dirs.retain(|dir| !installed_dirs.contains(dir));

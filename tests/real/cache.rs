@@ -101,6 +101,49 @@ fn flags_variables_and_compilers_are_part_of_the_key() {
     }
 }
 
+/// Builds with flags in which `@` stands for a directory, after an edit to the header and after each new one that shadows it.
+#[track_caller]
+fn assert_flags_are_followed(compiler: Compiler, source: &str, flags: &[&str]) {
+    let tree = Tree::new();
+    let in_tree = |text: &str| text.replace('@', &format!("{}/a=b/", tree.text("")));
+    tree.write("a=b/second/outer.h", "#include <value.h>");
+    tree.write("a=b/options", in_tree("-I\"@first\"\r\n--options-file \"@more\""));
+    tree.write("a=b/more", in_tree("-I \"@second\""));
+    tree.write("k/a.cu", format!("{source}\n__global__ void f(int *p) {{ *p = VALUE; }}"));
+    for (header, value) in [("second/value.h", 1111), ("second/value.h", 2222), ("first/value.h", 3333)] {
+        set_value(&tree, &format!("a=b/{header}"), value);
+        let mut kernels = toolkit(&tree, &[]).kernels();
+        kernels.file(tree.path("k/a.cu")).compiler(compiler).flags(flags.iter().map(|flag| in_tree(flag)));
+        let ptx = fs::read_to_string(&kernels.ptx().unwrap()[0]).unwrap();
+        assert!(ptx.contains(&format!(", {value};")), "{compiler:?} with {flags:?} missed {header}");
+    }
+}
+
+#[test]
+fn include_directories_count_in_every_spelling() {
+    for (compiler, flags) in [
+        (Nvrtc, &["-I @first", "-I @second"][..]),
+        (Nvrtc, &["-I", "@first", "--include-path=@second"]),
+        (Nvrtc, &["-I=@first", "--include-path", "@second"]),
+        (Nvcc, &["-I @first", "-isystem", "@second"]),
+        (Nvcc, &["-I\"@first\",\"@second\""]),
+        (Nvcc, &["--options-file", "@options"]),
+        (Nvcc, &["-Xcompiler", "-I'@first' -I '@second'"]),
+    ] {
+        assert_flags_are_followed(compiler, "#include <outer.h>", flags);
+    }
+}
+
+#[test]
+fn a_forced_header_counts_with_all_that_it_includes() {
+    for compiler in [Nvcc, Nvrtc] {
+        for forced in [&["-include", "outer.h"][..], &["--pre-include", "@second/outer.h"], &["--pre-include=outer.h"]]
+        {
+            assert_flags_are_followed(compiler, "", &[&["-I@first", "-I@second"], forced].concat());
+        }
+    }
+}
+
 #[test]
 fn a_cache_directory_serves_another_output_directory() {
     let tree = project();

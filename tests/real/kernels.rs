@@ -158,6 +158,37 @@ fn architectures_come_from_the_first_source_that_has_any() {
 }
 
 #[test]
+fn a_crates_own_flags_give_the_code_that_nvcc_alone_would() {
+    let tree = Tree::new();
+    let (cuda, source) = (tree.real("wheels-13.0", &[("CUDAARCHS", "75")]), tree.write("fill.cu", FILL));
+    for flags in [
+        "-arch=sm_86",
+        "--gpu-architecture compute_80",
+        "-arch compute_80 -code sm_80",
+        "-gencode arch=compute_80,code=sm_80 --generate-code=arch=compute_90a,code=[sm_90a,compute_90a]",
+        "-arch=sm_89 -gencode=arch=compute_80,code=\"sm_80,compute_80\"",
+    ] {
+        let mut nvcc = clean_command(cuda.binary("nvcc").unwrap().path());
+        succeed(nvcc.args(flags.split(' ')).arg("--fatbin").arg(&source).arg("-o").arg(tree.path("alone.fatbin")));
+        let ours = cuda.kernels().file(&source).flags(flags.split(' ')).fatbin().unwrap();
+        assert_eq!(embedded(&ours[0]), embedded(&tree.path("alone.fatbin")), "{flags}");
+    }
+    let with = |flags: &[&str]| cuda.kernels().file(&source).flags(flags).clone();
+    for compiler in [Compiler::Nvcc, Compiler::Nvrtc] {
+        let ptx = with(&["-gencode", "arch=compute_86,code=sm_86"]).compiler(compiler).ptx().unwrap();
+        assert_has(&fs::read_to_string(&ptx[0]).unwrap(), &[".target sm_86"]);
+    }
+    with(&["-rdc", "true", "-arch=sm_80"]).compile("fill").unwrap();
+    assert_eq!(embedded(&tree.path("out/libfill.a"))[0], "80");
+    assert_has(&linked(&cuda), &["cudadevrt"]);
+    assert_eq!(archs_of(with(&["-arch=sm_80"]).archs([90])), "80;90");
+    assert_refused(with(&["-arch=sm_70"]).ptx(), Incompatible, &["CUDA 12.9", "flags"]);
+    let unspellable = with(&["-gencode=arch=compute_80,code=sm_86"]);
+    assert_eq!(embedded(&unspellable.fatbin().unwrap()[0])[0], "75 86");
+    assert_refused(unspellable.ptx(), CompilerFailed, &["name the architecture in CUDAARCHS"]);
+}
+
+#[test]
 fn local_gpus_are_asked_of_the_driver() {
     let tree = Tree::new();
     tree.mock_driver("driver", &[86, 130]);
