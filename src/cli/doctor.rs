@@ -111,7 +111,7 @@ impl Findings {
         {
             self.note(guard::device_runtime_fits(toolkit.finder(), &cudadevrt));
         }
-        match host::choose(toolkit) {
+        match host::choose(toolkit, None) {
             Err(missing) if missing.kind() == ErrorKind::NotFound => self.warnings.push(missing.to_string()),
             chosen => report["host_compiler"] = json!(self.note(chosen).map(|compiler| compiler.to_string())),
         }

@@ -42,7 +42,7 @@ impl Toolkit {
             defines.push(("CMAKE_CUDA_COMPILER", cmake_path(self.compiler()?.path())?));
             // Visual Studio's generators pick `cl.exe` themselves.
             if !self.cx().host.is_windows() {
-                defines.push(("CMAKE_CUDA_HOST_COMPILER", cmake_path(&host::choose(self)?.path)?));
+                defines.push(("CMAKE_CUDA_HOST_COMPILER", cmake_path(&host::choose(self, None)?.path)?));
             }
         }
         let resolver = Resolver { toolkit: self, supported: &self.supported_archs()?, minimum: 0 };

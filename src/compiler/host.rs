@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::discovery::variables::CompilerLine;
+use super::options;
+use crate::discovery::variables::{self, CompilerLine};
 use crate::environment::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::toolkit::Toolkit;
@@ -112,17 +113,15 @@ impl HostCompiler {
 }
 
 /// The compiler that the user named, and where. `nvcc` lets the last `-ccbin` win.
-fn named(cx: &Context) -> Option<(String, String)> {
-    let in_flags = |name: &str| {
-        let words =
-            text::split_words(&cx.var(name)?.value.replace("-ccbin=", "-ccbin ").replace("-bindir=", "-bindir "));
-        let at = words.iter().rposition(|word| word == "-ccbin" || word == "--compiler-bindir")?;
-        Some((name.to_owned(), words.get(at + 1)?.clone()))
-    };
+fn named(cx: &Context, in_code: Option<&str>) -> Option<(String, String)> {
+    let last_in = |flags: &[String]| options::take(flags, &options::HOST_COMPILER).0.pop();
+    let in_flags = |name: &str| Some((name.to_owned(), last_in(&text::split_words(&cx.var(name)?.value))?));
     let variable = |name: &str| cx.setting(name).map(|setting| (setting.name, setting.value));
     // A plain `CXX` is for the host, so a cross build reads `TARGET_CXX` as `cc` does.
     let cxx = || cx.suffixed("CXX").or_else(|| cx.var(if cx.is_cross() { "TARGET_CXX" } else { "CXX" }));
     in_flags("NVCC_APPEND_FLAGS")
+        .or_else(|| Some(("the crate's -ccbin flag".to_owned(), in_code?.to_owned())))
+        .or_else(|| variables::compiler_line(cx).and_then(|(name, line)| Some((name, last_in(&line.flags)?))))
         .or_else(|| variable("NVCC_CCBIN"))
         .or_else(|| variable("CUDAHOSTCXX"))
         .or_else(|| in_flags("NVCC_PREPEND_FLAGS").filter(|_| !cx.is_cross()))
@@ -147,7 +146,7 @@ fn msvc(cx: &Context) -> Result<HostCompiler> {
     Ok(HostCompiler { path, family: "MSVC", ..HostCompiler::default() })
 }
 
-pub(crate) fn choose(toolkit: &Toolkit) -> Result<HostCompiler> {
+pub(crate) fn choose(toolkit: &Toolkit, in_code: Option<&str>) -> Result<HostCompiler> {
     let cx = toolkit.cx();
     if cx.host.is_windows() != cx.target.is_windows() || cx.target.triple.ends_with("windows-gnu") {
         return Err(Error::new(
@@ -169,7 +168,7 @@ pub(crate) fn choose(toolkit: &Toolkit) -> Result<HostCompiler> {
         .help(format!("install an older one (`sudo apt install {package}-{limit}`), or name one in NVCC_CCBIN"))
     };
 
-    if let Some((variable, value)) = named(cx) {
+    if let Some((variable, value)) = named(cx, in_code) {
         let line = CompilerLine::parse(&value);
         let program = Path::new(&line.program);
         let in_dir = program.is_dir().then(|| program.join(if cx.host.is_windows() { "cl.exe" } else { "g++" }));

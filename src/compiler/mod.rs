@@ -3,6 +3,7 @@
 pub(crate) mod arch;
 mod cmake;
 pub(crate) mod host;
+pub(crate) mod options;
 pub(crate) mod targets;
 
 use crate::error::Result;

@@ -60,6 +60,11 @@ impl CompilerLine {
     }
 }
 
+/// What `NVCC` or `CUDACXX` holds, after that variable's name.
+pub(crate) fn compiler_line(cx: &Context) -> Option<(String, CompilerLine)> {
+    binding(cx).into_iter().find(names_compiler).map(|setting| (setting.name, CompilerLine::parse(&setting.value)))
+}
+
 /// One path as a person wrote it: absolute, with `~` expanded.
 pub(crate) fn path(cx: &Context, text: &str) -> PathBuf {
     let in_home = text.strip_prefix("~/").and_then(|rest| Some(Path::new(&cx.undeclared("HOME")?).join(rest)));

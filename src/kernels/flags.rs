@@ -2,25 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Kernels;
+use crate::compiler::options::{self, take};
 use crate::text;
-
-/// Their value may also follow with nothing between, as in `-Idir`.
-const DIR_OPTIONS: [&str; 6] = ["-I", "--include-path", "-isystem", "--system-include", "-iquote", "-idirafter"];
-
-/// The values of these options, whether written `-x=value` or `-x value`, and all other flags.
-pub(super) fn take(flags: &[String], options: &[&str]) -> (Vec<String>, Vec<String>) {
-    let (mut values, mut others, mut flags) = (Vec::new(), Vec::new(), flags.iter());
-    while let Some(flag) = flags.next() {
-        let is_whole_name =
-            |option: &str, rest: &str| rest.is_empty() || rest.starts_with('=') || DIR_OPTIONS.contains(&option);
-        match options.iter().find_map(|option| flag.strip_prefix(option).filter(|rest| is_whole_name(option, rest))) {
-            Some("") => values.extend(flags.next().cloned()),
-            Some(rest) => values.push(rest.strip_prefix('=').unwrap_or(rest).to_owned()),
-            None => others.push(flag.clone()),
-        }
-    }
-    (values, others)
-}
 
 /// The flags without these options and their values.
 pub(super) fn without(flags: &[String], options: &[&str]) -> Vec<String> {
@@ -44,7 +28,7 @@ fn items(value: &str) -> Vec<String> {
 
 /// A variable's flags without the host compiler, with their quotes as they were.
 pub(super) fn without_host_compiler(line: &str) -> String {
-    without(&split_outside_quotes(line, char::is_whitespace), &["-ccbin", "--compiler-bindir"]).join(" ")
+    without(&split_outside_quotes(line, char::is_whitespace), &options::HOST_COMPILER).join(" ")
 }
 
 /// The flags, then those in the options files that they name and those that they hand to the host compiler.
@@ -78,7 +62,7 @@ pub(super) fn paths_in(flags: &[String]) -> (Vec<PathBuf>, Vec<String>) {
         paths.extend((paths.len() > 1).then(|| text::unquote(value).to_owned()));
         paths
     };
-    let (dirs, others) = take(flags, &DIR_OPTIONS);
+    let (dirs, others) = take(flags, &options::INCLUDE_DIR);
     let values = others
         .iter()
         .flat_map(|flag| std::iter::once(flag.as_str()).chain(flag.split_once('=').map(|(_, value)| value)));
@@ -89,7 +73,7 @@ pub(super) fn paths_in(flags: &[String]) -> (Vec<PathBuf>, Vec<String>) {
 
 /// The architectures that `-arch`, `-code` and `-gencode` name, as in `CUDAARCHS`, and all other flags. `None` if they
 /// name none, or code that such a list cannot describe, as `arch=compute_80,code=sm_86`.
-pub(super) fn take_archs(flags: &[String]) -> Option<(String, Vec<String>)> {
+fn take_archs(flags: &[String]) -> Option<(String, Vec<String>)> {
     let (mut pairs, flags) = take(flags, &["-gencode", "--generate-code"]);
     let (mut arch, flags) = take(&flags, &["-arch", "--gpu-architecture"]);
     let (codes, flags) = take(&flags, &["-code", "--gpu-code"]);
@@ -111,6 +95,28 @@ pub(super) fn take_archs(flags: &[String]) -> Option<(String, Vec<String>)> {
         }
     }
     (!list.is_empty() && !list.starts_with("lto_")).then_some((list, flags))
+}
+
+impl Kernels {
+    /// What a crate asks for in the compiler's words counts as if it had used the builder's.
+    pub(super) fn settled(&self) -> Self {
+        let mut settled = self.clone();
+        let (switches, others) = take(&self.flags, &["-rdc", "--relocatable-device-code"]);
+        // A value that means nothing stays, for the compiler to refuse.
+        if let Some(Ok(relocatable)) = switches.last().map(|switch| switch.parse()) {
+            (settled.relocatable, settled.flags) = (relocatable, others);
+        }
+        let asks_for_object = |flag: &String| flag == "-dc" || flag == "--device-c";
+        settled.relocatable |= self.lto || self.flags.iter().any(asks_for_object);
+        settled.flags.retain(|flag| !asks_for_object(flag));
+        if let Some((archs, others)) = take_archs(&settled.flags) {
+            settled.wishes.archs.get_or_insert_default().push_str(&archs);
+            settled.flags = others;
+        }
+        let (mut compilers, others) = take(&settled.flags, &options::HOST_COMPILER);
+        (settled.host_compiler, settled.flags) = (compilers.pop(), others);
+        settled
+    }
 }
 
 #[cfg(test)]

@@ -67,6 +67,8 @@ pub struct Kernels {
     includes: Vec<PathBuf>,
     defines: Vec<String>,
     flags: Vec<String>,
+    /// What `-ccbin` among the flags named.
+    host_compiler: Option<String>,
     wishes: Wishes,
     relocatable: bool,
     lto: bool,
@@ -89,6 +91,7 @@ impl Toolkit {
             includes: Vec::new(),
             defines: Vec::new(),
             flags: Vec::new(),
+            host_compiler: None,
             wishes: Wishes::default(),
             relocatable: false,
             lto: false,
@@ -225,8 +228,9 @@ impl Kernels {
 
     /// `nvcc` with the host compiler, include directories, macros, flags and architectures, and no input or output.
     pub fn nvcc_command(&self) -> Result<Command> {
-        let nvcc = nvcc::Nvcc::new(self)?;
-        Ok(nvcc.command(&nvcc.arguments(&self.settled(), Output::Object, &self.resolved_archs()?)?))
+        let settled = self.settled();
+        let nvcc = nvcc::Nvcc::new(&settled)?;
+        Ok(nvcc.command(&nvcc.arguments(&settled, Output::Object, &self.resolved_archs()?)?))
     }
 
     /// Makes the static library `name` and links it, with all that it needs.
@@ -265,18 +269,5 @@ impl Kernels {
             crate::files::write(&out_dir.join(name), source.as_bytes())?;
         }
         Ok(paths)
-    }
-
-    /// What a crate asks for in the compiler's words counts as if it had used the builder's.
-    fn settled(&self) -> Self {
-        let mut settled = self.clone();
-        let (switches, others) = flags::take(&self.flags, &["-rdc", "--relocatable-device-code"]);
-        settled.relocatable = self.lto || switches.last().map_or(self.relocatable, |switch| switch == "true");
-        settled.flags = others;
-        if let Some((archs, others)) = flags::take_archs(&settled.flags) {
-            settled.wishes.archs.get_or_insert_default().push_str(&archs);
-            settled.flags = others;
-        }
-        settled
     }
 }

@@ -12,7 +12,8 @@ use super::session::Output;
 use super::{Kernels, diagnose, digest, flags, includes, sources};
 use crate::compiler::arch::Arch;
 use crate::compiler::host::{self, HostCompiler};
-use crate::discovery::variables::{self, CompilerLine};
+use crate::compiler::options;
+use crate::discovery::variables;
 use crate::error::{Error, ErrorKind, Result};
 use crate::toolkit::Toolkit;
 use crate::{files, headers, text};
@@ -71,17 +72,14 @@ impl Nvcc {
         let (toolkit, cx) = (&kernels.toolkit, kernels.toolkit.cx());
         // Both ask other programs, which is much of what a build with nothing to compile spends its time on.
         let (own, host) = thread::scope(|scope| {
-            let host = scope.spawn(|| host::choose(toolkit));
+            let host = scope.spawn(|| host::choose(toolkit, kernels.host_compiler.as_deref()));
             let own = toolkit.compiler().and_then(|nvcc| Ok((nvcc.path.clone(), toolkit.supported_archs()?)));
             (own, host.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
         let (path, supported_archs) = own?;
         checked_path(&files::resolved(&path).components().skip(1).collect::<PathBuf>())?;
-        let line = variables::binding(cx)
-            .into_iter()
-            .find(variables::names_compiler)
-            .map(|setting| CompilerLine::parse(&setting.value));
-        let (launcher, flags) = line.map(|line| (line.launcher, line.flags)).unwrap_or_default();
+        let line = variables::compiler_line(cx);
+        let (launcher, flags) = line.map(|(_, line)| (line.launcher, line.flags)).unwrap_or_default();
         let wrapper = cx.setting("CUDA_BUILD_WRAPPER").map(|setting| setting.value).or(launcher).map(|program| {
             cx.which(&program).ok_or_else(|| {
                 Error::new(ErrorKind::BadSetting, format!("the compiler wrapper {program:?} is not a program"))
@@ -100,7 +98,7 @@ impl Nvcc {
             toolkit: toolkit.clone(),
             path,
             wrapper: wrapper.transpose()?,
-            flags,
+            flags: flags::without(&flags, &options::HOST_COMPILER),
             host: host?,
             supported_archs,
             search_variables: search_variables.into(),

@@ -182,7 +182,7 @@ impl Nvrtc {
         source: &Path,
         search: &SearchPath,
     ) -> Option<(Vec<String>, Vec<String>)> {
-        let forced = flags::take(arguments, &["--pre-include", "-include"]).0.into_iter().map(Some);
+        let forced = compiler::options::take(arguments, &["--pre-include", "-include"]).0.into_iter().map(Some);
         let mut pending = vec![(source.to_owned(), forced.chain(self.names_in(source)).collect::<Vec<_>>())];
         let (mut read, mut absent, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         while let Some((file, names)) = pending.pop() {

@@ -178,9 +178,11 @@ fn a_crates_own_flags_give_the_code_that_nvcc_alone_would() {
         let ptx = with(&["-gencode", "arch=compute_86,code=sm_86"]).compiler(compiler).ptx().unwrap();
         assert_has(&fs::read_to_string(&ptx[0]).unwrap(), &[".target sm_86"]);
     }
-    with(&["-rdc", "true", "-arch=sm_80"]).compile("fill").unwrap();
-    assert_eq!(embedded(&tree.path("out/libfill.a"))[0], "80");
-    assert_has(&linked(&cuda), &["cudadevrt"]);
+    for (name, flags) in [("rdc", &["-rdc", "true"][..]), ("dc", &["-dc"])] {
+        with(flags).compile(name).unwrap();
+        assert_has(&progress(&cuda), &[&format!("device-linking {name}")]);
+    }
+    assert_refused(with(&["-rdc=maybe"]).ptx(), CompilerFailed, &["maybe"]);
     assert_eq!(archs_of(with(&["-arch=sm_80"]).archs([90])), "80;90");
     assert_refused(with(&["-arch=sm_70"]).ptx(), Incompatible, &["CUDA 12.9", "flags"]);
     let unspellable = with(&["-gencode=arch=compute_80,code=sm_86"]);
@@ -307,5 +309,17 @@ fn a_host_compiler_in_nvccs_own_variables_draws_no_warning() {
         let source = format!("#if __GNUC__ != 11 || defined(KEPT) != {is_kept}\n#error\n#endif");
         cuda.kernels().file(tree.write("a.cu", source)).ptx().unwrap();
         assert_eq!(said(&cuda, "warning"), [""; 0]);
+    }
+}
+
+#[test]
+fn a_host_compiler_on_the_command_line_is_the_one_that_is_checked_and_watched() {
+    let line = format!("{} -ccbin=g++-11", installed("conda-12.9").join("bin/nvcc").display());
+    for (variables, flags) in [(&[("NVCC", line.as_str())][..], &[][..]), (&[], &["-ccbin", "g++-11"])] {
+        let tree = Tree::new();
+        let cuda = tree.real("conda-12.9", &[variables, &[("CUDAARCHS", "80"), ("NVCC_CCBIN", "g++-12")]].concat());
+        cuda.kernels().file(tree.write("a.cu", "#if __GNUC__ != 11\n#error\n#endif")).flags(flags).ptx().unwrap();
+        assert_eq!(said(&cuda, "warning"), [""; 0]);
+        assert!(said(&cuda, "rerun-if-changed").iter().any(|path| path.ends_with("/g++-11")));
     }
 }
