@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::AtomicBool;
 
+use super::device_libraries::DEVICE_CODE_SYMBOL;
 use super::nvcc::{self, Nvcc};
 use super::session::{Engine, Output, Session};
 use super::{Cudart, Kernels, digest, escape, flags, sources};
@@ -102,7 +103,9 @@ impl Packer<'_> {
             self.name,
             ["AR", "ARFLAGS", "OBJCOPY"].map(|name| cx.setting(name).map(|setting| setting.value))
         );
-        for input in objects.iter().map(PathBuf::as_path).chain(cudadevrt.map(Located::path)) {
+        let libraries = cudadevrt.map(|_| session.device_libraries()).transpose()?.unwrap_or_default();
+        let others = session.flag_files.iter().map(Path::new).chain(cudadevrt.map(Located::path));
+        for input in objects.iter().chain(&libraries).map(PathBuf::as_path).chain(others) {
             description +=
                 &format!(" {} {:?}", files::name_of(input), session.recall.digests.of(cargo::path_text(input)?));
         }
@@ -117,7 +120,7 @@ impl Packer<'_> {
             members = if cx.target.is_windows() {
                 [members, vec![linked]].concat()
             } else {
-                vec![self.merge(objects, &linked, cudadevrt.path())?]
+                vec![self.merge(objects, &linked, &libraries, cudadevrt.path())?]
             };
         }
         let mut build = cc::Build::new();
@@ -193,7 +196,7 @@ impl Packer<'_> {
 
     /// Each device link registers cudadevrt under the same symbol. So that several can be in one program, each gets a
     /// private copy: all is merged into one object, in which what the device link and cudadevrt define is made local.
-    fn merge(&self, objects: &[PathBuf], linked: &Path, cudadevrt: &Path) -> Result<PathBuf> {
+    fn merge(&self, objects: &[PathBuf], linked: &Path, libraries: &[PathBuf], cudadevrt: &Path) -> Result<PathBuf> {
         let (scratch, cx) = (&self.session.scratch, self.session.kernels.toolkit.cx());
         let (merged, list, product) =
             (scratch.join("merged.o"), scratch.join("private"), scratch.join(format!("{}.o", self.name)));
@@ -204,10 +207,12 @@ impl Packer<'_> {
             .args(["-r", "-nostdlib", "-o"])
             .arg(&merged)
             .args(objects)
-            .args([linked, cudadevrt]);
+            .arg(linked)
+            .args(libraries)
+            .arg(cudadevrt);
         self.nvcc.run(linker, &failed, &merged, &NEVER)?;
 
-        let mut private = vec!["__fatbinwrap*".to_owned()];
+        let mut private = vec![format!("{DEVICE_CODE_SYMBOL}*")];
         for file in [linked, cudadevrt] {
             private.extend(object::strong_definitions(file).ok_or_else(|| {
                 Error::new(ErrorKind::CompilerFailed, &failed).note(format!("{} is not ELF", file.display()))

@@ -26,6 +26,11 @@ fn items(value: &str) -> Vec<String> {
     text::owned(split_outside_quotes(value, |character| character == ',').iter().map(|item| text::unquote(item)))
 }
 
+/// The items of all these options.
+pub(super) fn listed(flags: &[String], options: &[&str]) -> Vec<String> {
+    take(flags, options).0.iter().flat_map(|value| items(value)).collect()
+}
+
 /// A variable's flags without the host compiler, with their quotes as they were.
 pub(super) fn without_host_compiler(line: &str) -> String {
     without(&split_outside_quotes(line, char::is_whitespace), &options::HOST_COMPILER).join(" ")
@@ -35,12 +40,10 @@ pub(super) fn without_host_compiler(line: &str) -> String {
 pub(super) fn expanded(mut flags: Vec<String>) -> Vec<String> {
     let (mut start, mut read) = (0, Vec::new());
     while start < flags.len() {
-        let (latest, mut more) = (&flags[start..], Vec::new());
-        for value in take(latest, &["-Xcompiler", "--compiler-options"]).0 {
-            more.extend(items(&value).iter().flat_map(|item| text::split_words(item)));
-        }
-        let mut files: Vec<String> =
-            take(latest, &["--options-file", "-optf"]).0.iter().flat_map(|list| items(list)).collect();
+        let latest = &flags[start..];
+        let for_host = listed(latest, &["-Xcompiler", "--compiler-options"]);
+        let mut more: Vec<String> = for_host.iter().flat_map(|item| text::split_words(item)).collect();
+        let mut files = listed(latest, &["--options-file", "-optf"]);
         files.extend(latest.iter().filter_map(|flag| flag.strip_prefix('@')).map(str::to_owned));
         for file in files {
             if Path::new(&file).is_file() && !read.contains(&file) {

@@ -2,6 +2,7 @@
 
 mod archive;
 mod cache;
+mod device_libraries;
 mod diagnose;
 mod digest;
 mod escape;

@@ -1,6 +1,6 @@
 //! Tells Cargo which files a compile depended on.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::recall::Dependencies;
@@ -35,16 +35,19 @@ impl Session<'_> {
 
     fn watch_shadows(&self, list: &Dependencies) -> Result<()> {
         let cx = self.kernels.toolkit.cx();
-        let mut shadows = list.state.as_ref().map(|state| state.shadows.clone()).unwrap_or_default();
-        shadows.retain(|path| !self.is_generated(path));
         if list.state.is_none() || !cfg!(unix) {
             let out_dir = files::resolved(&cx.out_dir()?);
             let dirs = list.includes.own_dirs.iter().chain(&self.search.own).map(Path::new);
             dirs.filter(|dir| dir.is_dir() && !out_dir.starts_with(files::resolved(dir)))
                 .try_for_each(|dir| self.watch(dir))?;
         }
-        let package = std::env::current_dir()?;
+        self.watch_absent(list.state.as_ref().map(|state| state.shadows.clone()).unwrap_or_default())
+    }
+
+    pub(super) fn watch_absent(&self, mut paths: Vec<PathBuf>) -> Result<()> {
+        let (cx, package) = (self.kernels.toolkit.cx(), std::env::current_dir()?);
+        paths.retain(|path| !self.is_generated(path));
         cx.cargo
-            .watch_absent(&cx.work_dir("awaited")?, &shadows.iter().map(|path| package.join(path)).collect::<Vec<_>>())
+            .watch_absent(&cx.work_dir("awaited")?, &paths.iter().map(|path| package.join(path)).collect::<Vec<_>>())
     }
 }

@@ -77,6 +77,8 @@ pub(super) struct Session<'a> {
     pub archs: Vec<Arch>,
     pub arguments: Vec<String>,
     pub search: SearchPath,
+    /// Every flag that was written by hand, wherever it stood.
+    pub flags: Vec<String>,
     /// The files that the flags name, such as an options file.
     pub flag_files: Vec<String>,
     /// Stands for everything but the source and what it includes.
@@ -172,6 +174,7 @@ impl<'a> Session<'a> {
             archs,
             arguments,
             search,
+            flags,
             flag_files,
             key,
             recall,

@@ -121,6 +121,13 @@ pub(crate) fn strong_definitions(path: &Path) -> Option<Vec<String>> {
     Some(names)
 }
 
+/// Whether the name of a symbol in an archive's index holds this text.
+#[cfg(feature = "kernels")]
+pub(crate) fn index_mentions(path: &Path, text: &str) -> bool {
+    let index = Reader::open(path).ok().and_then(|reader| archive::index(&reader));
+    index.is_some_and(|index| String::from_utf8_lossy(&index).contains(text))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

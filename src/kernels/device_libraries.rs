@@ -1,0 +1,34 @@
+//! The libraries of relocatable device code that `-l` flags bring into the device link.
+
+use std::path::PathBuf;
+
+use super::flags;
+use super::session::Session;
+use crate::error::Result;
+use crate::object;
+
+/// Every object with relocatable device code defines a symbol that starts so.
+pub(super) const DEVICE_CODE_SYMBOL: &str = "__fatbinwrap";
+
+impl Session<'_> {
+    /// Finds them as `nvlink` does, and watches them. Host libraries and `cudadevrt` are not among them.
+    pub(super) fn device_libraries(&self) -> Result<Vec<PathBuf>> {
+        let (toolkit, cx) = (&self.kernels.toolkit, self.kernels.toolkit.cx());
+        let mut dirs = Vec::new();
+        for dir in flags::listed(&self.flags, &["-L", "--library-path"]) {
+            dirs.push(std::env::current_dir()?.join(dir));
+        }
+        dirs.extend_from_slice(&toolkit.0.installation.dirs.lib);
+        let mut libraries = Vec::new();
+        for name in flags::listed(&self.flags, &["-l", "--library"]).iter().filter(|name| *name != "cudadevrt") {
+            let mut places: Vec<PathBuf> = dirs.iter().map(|dir| dir.join(cx.target.archive_name(name))).collect();
+            let Some(found) = places.iter().position(|path| path.is_file()) else { continue };
+            if object::index_mentions(&places[found], DEVICE_CODE_SYMBOL) {
+                self.watch(&places[found])?;
+                libraries.extend(places.drain(found..).next());
+                self.watch_absent(places)?;
+            }
+        }
+        Ok(libraries)
+    }
+}
