@@ -178,6 +178,7 @@ pub(crate) static LIBRARIES: &[Library] = &[
     shared("cublasmp", "cublasmp").needs(&["cublas", "cublasLt", "nccl", "nvshmem_host"]),
     shared("cufftMp", "cufftMp").needs(&["nvshmem_host"]),
     shared("nvshmem_host", "nvshmem"),
+    static_only("nvshmem_device", "nvshmem").archive(&["cudart"]).archive_stems(&["nvshmem_device"]),
     shared("nvpl_fftw", "nvpl_fftw"),
     shared("cudensitymat", "cudensitymat").needs(&["cutensornet", "cutensor", "cusolver", "curand"]),
     shared("cupauliprop", "cupauliprop"),

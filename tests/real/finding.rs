@@ -65,7 +65,10 @@ fn an_add_ons_wheel_gives_its_version_and_the_file_that_loaders_ask_for() {
             .arg(&library),
     );
     std::fs::copy(&library, library.with_extension("so.3")).unwrap();
-    let found = tree.real("wheels-13.0", &[("NVSHMEM_HOME", "@site")]).dynamic_lib("nvshmem_host").unwrap();
+    let cuda = tree.real("wheels-13.0", &[("NVSHMEM_HOME", "@site")]);
+    let archive = tree.write("site/nvidia/nvshmem/lib/libnvshmem_device.a", "!<arch>\n");
+    assert_eq!(cuda.static_lib("nvshmem_device").unwrap().path(), archive);
+    let found = cuda.dynamic_lib("nvshmem_host").unwrap();
     assert_eq!(
         (found.path(), found.version().unwrap().to_string().as_str()),
         (&*library.with_extension("so.3"), "3.4.5")
