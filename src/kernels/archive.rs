@@ -116,7 +116,7 @@ impl Packer<'_> {
         let mut members = objects.to_vec();
         if let Some(cudadevrt) = cudadevrt {
             cx.cargo.progress(&format!("device-linking {}", self.name));
-            let linked = self.device_link(objects, cudadevrt.path())?;
+            let linked = self.device_link(&[objects, &libraries].concat(), cudadevrt.path())?;
             members = if cx.target.is_windows() {
                 [members, vec![linked]].concat()
             } else {
@@ -140,7 +140,8 @@ impl Packer<'_> {
         session.recall.publish(Some(key), &product, archive).map(drop)
     }
 
-    fn device_link(&self, objects: &[PathBuf], cudadevrt: &Path) -> Result<PathBuf> {
+    /// `nvlink` takes nothing new after cudadevrt, which `-l` flags would follow, so their libraries are among the inputs.
+    fn device_link(&self, inputs: &[PathBuf], cudadevrt: &Path) -> Result<PathBuf> {
         let (session, kernels) = (self.session, self.session.kernels);
         let product = session.scratch.join(format!("{}-dlink.o", self.name));
         let mut arguments = self.nvcc.base_arguments(kernels)?;
@@ -155,7 +156,7 @@ impl Packer<'_> {
         arguments.extend(flags::without(&kernels.flags, &NOT_FOR_DEVICE_LINK));
         // The wheels' nvcc looks for the library in a directory that they do not have.
         arguments.extend(text::owned(["-dlink", "--cudadevrt=none", "-o"]));
-        for path in std::iter::once(product.as_path()).chain(objects.iter().map(PathBuf::as_path)).chain([cudadevrt]) {
+        for path in std::iter::once(product.as_path()).chain(inputs.iter().map(PathBuf::as_path)).chain([cudadevrt]) {
             arguments.push(escape::checked_path(path)?.to_owned());
         }
         let mut command = self.nvcc.command(&arguments);

@@ -297,32 +297,3 @@ fn ccache_and_sccache_work_as_wrappers() {
         }
     }
 }
-
-#[test]
-fn a_device_library_that_the_flags_name_is_linked_in_and_followed() {
-    let tree = Tree::new();
-    let source = tree.write(
-        "a.cu",
-        "__device__ int value(); __global__ void f(int *p) { *p = value(); }
-        extern \"C\" int launch() { f<<<1, 1>>>(0); return 5; }",
-    );
-    let bin = installed("wheels-13.0").join("nvidia/cu13/bin");
-    let habitual = ["-lineinfo", "-lcudadevrt", "-lcudart_static", "-L/usr/lib/x86_64-linux-gnu", "-lm"];
-    for (dir, value) in [("second", 1111), ("second", 2222), ("first", 3333)] {
-        tree.write(&format!("{dir}/value.cu"), format!("__device__ int value() {{ return {value}; }}"));
-        let mut nvcc = clean_command(bin.join("nvcc"));
-        nvcc.args(["-arch=sm_80", "-rdc=true", "-Xcompiler=-fPIC", "-lib", "value.cu", "-o", "libvalue.a"]);
-        succeed(nvcc.current_dir(tree.path(dir)));
-
-        let cuda = toolkit(&tree, &[("OUT_DIR", &format!("@out{value}"))]);
-        let flags = [format!("-L{}", tree.text("first")), "-L".to_owned(), tree.text("second"), "-lvalue".to_owned()];
-        cuda.kernels().file(&source).relocatable(true).flags(flags).flags(habitual).compile("a").unwrap();
-        assert_eq!(tree.link_and_run(&cuda, &package::program_calling(&["launch"])), "launch 5 0\n");
-        assert_has(&progress(&cuda), &["device-linking a"]);
-        assert_has(
-            &succeed(clean_command("nm").arg(tree.path(&format!("out{value}/liba.a")))),
-            &["U __cudaRegisterFatBinary"],
-        );
-        assert!(said(&cuda, "rerun-if-changed").contains(&tree.text(&format!("{dir}/libvalue.a"))));
-    }
-}

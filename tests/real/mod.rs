@@ -2,6 +2,7 @@ mod bindings;
 mod cache;
 mod combining;
 mod cross;
+mod device_libraries;
 mod driver_api;
 mod example;
 mod finding;
