@@ -2,13 +2,15 @@
 
 use std::fs::{self, File};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
 use std::time::Duration;
 
 use crate::error::{Error, ErrorKind, Result};
 
-const POLL: Duration = Duration::from_millis(1);
+const STOP_CHECK: Duration = Duration::from_millis(50);
 
 /// What a compiler printed, and how it ended if that was not well.
 pub(super) struct Finished {
@@ -26,25 +28,26 @@ pub(super) fn run(command: &mut Command, scratch: &Path, stop: &AtomicBool) -> R
             format!("{} does not run: {cause}", Path::new(command.get_program()).display()),
         )
     })?;
-    let mut pause = POLL;
-    let status = loop {
-        if let Some(status) = child.try_wait()? {
-            break status;
-        }
-        if stop.load(Ordering::Relaxed) {
-            kill_tree(&mut child);
-            break child.wait()?;
-        }
-        std::thread::sleep(pause);
-        pause = (pause + POLL / 16).min(20 * POLL);
-    };
+    let (process, (is_running, has_ended)) = (child.id(), mpsc::channel::<()>());
+    let status = thread::scope(|scope| {
+        scope.spawn(move || {
+            while has_ended.recv_timeout(STOP_CHECK) == Err(RecvTimeoutError::Timeout) {
+                if stop.load(Ordering::Relaxed) {
+                    return kill_tree(process);
+                }
+            }
+        });
+        let status = child.wait();
+        drop(is_running);
+        status
+    })?;
     let log = String::from_utf8_lossy(&fs::read(&log_path)?).trim_end().to_owned();
     Ok(Finished { log, failure: (!status.success()).then(|| status.to_string()) })
 }
 
 /// A process group would be simpler, but would keep the terminal's Ctrl-C from reaching the compilers.
 #[cfg(unix)]
-fn kill_tree(child: &mut Child) {
+fn kill_tree(root: u32) {
     let signal = |process: i32, signal| {
         // SAFETY: `kill` takes plain numbers, and these are of our own descendants.
         unsafe { libc::kill(process, signal) };
@@ -53,7 +56,7 @@ fn kill_tree(child: &mut Child) {
         let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
         stat.rsplit_once(')')?.1.split_whitespace().nth(1)?.parse::<i32>().ok()
     };
-    let (mut tree, mut frozen) = (vec![child.id().cast_signed()], 0);
+    let (mut tree, mut frozen) = (vec![root.cast_signed()], 0);
     // Each generation is frozen before its children are listed, so none can start another unseen.
     while frozen < tree.len() {
         let generation = tree[frozen..].to_vec();
@@ -66,7 +69,6 @@ fn kill_tree(child: &mut Child) {
 }
 
 #[cfg(not(unix))]
-fn kill_tree(child: &mut Child) {
-    let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &child.id().to_string()]).output();
-    let _ = child.kill();
+fn kill_tree(root: u32) {
+    let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &root.to_string()]).output();
 }
