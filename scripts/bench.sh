@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Times each feature beside its peers. All groups take about 20 minutes on two cores.
+# Times each feature beside its peers. All groups take 10 to 20 minutes on two cores.
 # Usage: scripts/bench.sh [finding|linking|loading|compile-time|candle|small-kernels]...
 set -euo pipefail
 cd "$(dirname "$0")/.."
