@@ -88,6 +88,11 @@ pub(crate) fn is_identifier_char(character: char) -> bool {
     character.is_ascii_alphanumeric() || character == '_'
 }
 
+/// Every run of letters, digits and underscores in the text.
+pub(crate) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|character| !is_identifier_char(character)).filter(|word| !word.is_empty())
+}
+
 /// The known name that is closest to a mistyped one.
 pub(crate) fn nearest<'a>(wrong: &str, known: &[&'a str]) -> Option<&'a str> {
     let wrong: Vec<u8> = wrong.bytes().take(64).collect();

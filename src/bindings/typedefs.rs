@@ -59,15 +59,13 @@ impl Typedefs {
             }
         }
         let is_function = |word: &&str| word.starts_with("cu");
-        let words =
-            |text| str::split(text, |character| !text::is_identifier_char(character)).filter(|word| !word.is_empty());
         // What follows the first `#undef` is for building the driver itself.
         let public = cuda_h.split("#undef cu").next().unwrap_or_default();
         for after_marker in public.split("CUDAAPI ").skip(1) {
-            all.declared.extend(words(after_marker).next().filter(is_function).map(str::to_owned));
+            all.declared.extend(text::identifiers(after_marker).next().filter(is_function).map(str::to_owned));
         }
         for (name, value) in public.lines().filter_map(version::parse_define).filter(|(name, _)| is_function(name)) {
-            if let Some(export) = words(value).find(is_function) {
+            if let Some(export) = text::identifiers(value).find(is_function) {
                 all.declared.insert(name.to_owned());
                 all.macros.entry(name.to_owned()).or_insert_with(|| export.to_owned());
             }

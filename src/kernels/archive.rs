@@ -175,10 +175,11 @@ impl Packer<'_> {
             return Ok(());
         }
         let bin = files::dir_of(&files::resolved(toolkit.compiler()?.path())).to_owned();
-        let is_wheels = files::ends_with(&bin, "nvidia/cu##/bin");
+        if !files::ends_with(&bin, "nvidia/cu##/bin") {
+            return Ok(());
+        }
         let Some(nvvm) =
             names::shared_in(&toolkit.cx().host, &[bin.with_file_name("lib")], "nvvm", None, &mut Vec::new())
-                .filter(|_| is_wheels)
         else {
             return Ok(());
         };

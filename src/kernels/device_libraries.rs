@@ -15,18 +15,18 @@ impl Session<'_> {
     pub(super) fn device_libraries(&self) -> Result<Vec<PathBuf>> {
         let (toolkit, cx) = (&self.kernels.toolkit, self.kernels.toolkit.cx());
         let mut dirs = Vec::new();
-        for dir in flags::listed(&self.flags, &["-L", "--library-path"]) {
+        for dir in flags::items_of(&self.flags, &["-L", "--library-path"]) {
             dirs.push(std::env::current_dir()?.join(dir));
         }
         dirs.extend_from_slice(&toolkit.0.installation.dirs.lib);
         let mut libraries = Vec::new();
-        for name in flags::listed(&self.flags, &["-l", "--library"]).iter().filter(|name| *name != "cudadevrt") {
-            let mut places: Vec<PathBuf> = dirs.iter().map(|dir| dir.join(cx.target.archive_name(name))).collect();
+        for name in flags::items_of(&self.flags, &["-l", "--library"]).iter().filter(|name| *name != "cudadevrt") {
+            let places: Vec<PathBuf> = dirs.iter().map(|dir| dir.join(cx.target.archive_name(name))).collect();
             let Some(found) = places.iter().position(|path| path.is_file()) else { continue };
             if object::index_mentions(&places[found], DEVICE_CODE_SYMBOL) {
                 self.watch(&places[found])?;
-                libraries.extend(places.drain(found..).next());
-                self.watch_absent(places)?;
+                self.watch_absent(places[..found].to_vec())?;
+                libraries.push(places[found].clone());
             }
         }
         Ok(libraries)

@@ -27,7 +27,7 @@ fn items(value: &str) -> Vec<String> {
 }
 
 /// The items of all these options.
-pub(super) fn listed(flags: &[String], options: &[&str]) -> Vec<String> {
+pub(super) fn items_of(flags: &[String], options: &[&str]) -> Vec<String> {
     take(flags, options).0.iter().flat_map(|value| items(value)).collect()
 }
 
@@ -41,9 +41,9 @@ pub(super) fn expanded(mut flags: Vec<String>) -> Vec<String> {
     let (mut start, mut read) = (0, Vec::new());
     while start < flags.len() {
         let latest = &flags[start..];
-        let for_host = listed(latest, &["-Xcompiler", "--compiler-options"]);
+        let for_host = items_of(latest, &["-Xcompiler", "--compiler-options"]);
         let mut more: Vec<String> = for_host.iter().flat_map(|item| text::split_words(item)).collect();
-        let mut files = listed(latest, &["--options-file", "-optf"]);
+        let mut files = items_of(latest, &["--options-file", "-optf"]);
         files.extend(latest.iter().filter_map(|flag| flag.strip_prefix('@')).map(str::to_owned));
         for file in files {
             if Path::new(&file).is_file() && !read.contains(&file) {
@@ -86,8 +86,7 @@ fn take_archs(flags: &[String]) -> Option<(String, Vec<String>)> {
         pairs.push(format!("{},{}", std::mem::take(&mut list), codes.join(",")));
     }
     for pair in pairs {
-        let mut names =
-            pair.split(|character| !text::is_identifier_char(character)).filter_map(|word| word.split_once('_'));
+        let mut names = text::identifiers(&pair).filter_map(|word| word.split_once('_'));
         let (_, level) = names.next()?;
         for name in names {
             list += &match name {

@@ -231,7 +231,8 @@ impl Kernels {
     pub fn nvcc_command(&self) -> Result<Command> {
         let settled = self.settled();
         let nvcc = nvcc::Nvcc::new(&settled)?;
-        Ok(nvcc.command(&nvcc.arguments(&settled, Output::Object, &self.resolved_archs()?)?))
+        let archs = session::archs(&settled, &nvcc.supported_archs, Output::Object)?;
+        Ok(nvcc.command(&nvcc.arguments(&settled, Output::Object, &archs)?))
     }
 
     /// Makes the static library `name` and links it, with all that it needs.

@@ -20,14 +20,12 @@ const PROFILER: [&str; 3] = ["cuProfilerInitialize", "cuProfilerStart", "cuProfi
 /// Every symbol that a header can make a program refer to: those that it declares, and those that its macros select.
 fn symbols_in(header: &str, prefix: &str, marker: &str, symbols: &mut Vec<String>) {
     let is_function = |word: &&str| word.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(char::is_uppercase));
-    let words =
-        |text| str::split(text, |character| !text::is_identifier_char(character)).filter(|word| !word.is_empty());
     for after_marker in header.split(marker).skip(1) {
-        symbols.extend(words(after_marker).next().filter(is_function).map(str::to_owned));
+        symbols.extend(text::identifiers(after_marker).next().filter(is_function).map(str::to_owned));
     }
     for definition in header.split(&format!("#define {prefix}")).skip(1) {
         let line = definition.lines().next().unwrap_or_default();
-        for name in words(line).filter(is_function) {
+        for name in text::identifiers(line).filter(is_function) {
             symbols.push(name.to_owned());
             symbols.extend(
                 [("PTDS", "_ptds"), ("PTSZ", "_ptsz")]

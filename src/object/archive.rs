@@ -5,7 +5,7 @@ use crate::target::Platform;
 
 pub(super) const MAGIC: &[u8] = b"!<arch>\n";
 
-const HEADER_SIZE: u64 = 60;
+pub(super) const HEADER_SIZE: u64 = 60;
 
 fn member_size(header: &[u8]) -> Option<u64> {
     std::str::from_utf8(header.get(48..58)?).ok()?.trim().parse().ok()

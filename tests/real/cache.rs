@@ -289,9 +289,8 @@ fn ccache_and_sccache_work_as_wrappers() {
                 .relocatable(true)
                 .compile("wrapped")
                 .unwrap();
-            let cuobjdump = installed("cuobjdump").join("nvidia/cu13/bin/cuobjdump");
             assert_has(
-                &succeed(clean_command(cuobjdump).args(["-all", "-ptx"]).arg(tree.path("out/libwrapped.a"))),
+                &succeed(cuobjdump().args(["-all", "-ptx"]).arg(tree.path("out/libwrapped.a"))),
                 &[&format!(", {value};")],
             );
         }

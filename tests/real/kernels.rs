@@ -14,8 +14,7 @@ const FILL: &str = "extern \"C\" __global__ void fill(int *out) { *out = 7; }";
 /// The architectures of the native code and of the PTX in a file.
 fn embedded(file: &Path) -> [String; 2] {
     ["--list-elf", "--list-ptx"].map(|option| {
-        let listing =
-            succeed(clean_command(installed("cuobjdump").join("nvidia/cu13/bin/cuobjdump")).arg(option).arg(file));
+        let listing = succeed(cuobjdump().arg(option).arg(file));
         let mut archs: Vec<&str> = listing.split(".sm_").skip(1).filter_map(|rest| rest.split('.').next()).collect();
         archs.sort();
         archs.dedup();
@@ -84,8 +83,7 @@ fn device_code_calls_across_files_and_lto_inlines_it() {
         assert_eq!(linked(&cuda), "");
         kernels.relocatable(true).lto(lto).cudart(Cudart::Shared).compile("calls").unwrap();
         assert_eq!(tree.link_and_run(&cuda, &program_calling(&["launch"])), "launch 40 0\n");
-        let cuobjdump = installed("cuobjdump").join("nvidia/cu13/bin/cuobjdump");
-        let symbols = succeed(clean_command(cuobjdump).arg("--dump-elf-symbols").arg(tree.path("program")));
+        let symbols = succeed(cuobjdump().arg("--dump-elf-symbols").arg(tree.path("program")));
         assert_eq!((symbols.contains("_Z3usePi"), symbols.contains("_Z5twicei")), (true, !lto), "{symbols}");
     }
 }

@@ -24,6 +24,10 @@ pub(crate) fn driver_dir() -> PathBuf {
     installed("driver-535").join("usr/lib/x86_64-linux-gnu/nvidia/current")
 }
 
+pub(crate) fn cuobjdump() -> Command {
+    clean_command(installed("cuobjdump").join("nvidia/cu13/bin/cuobjdump"))
+}
+
 #[track_caller]
 pub(crate) fn assert_has(text: &str, pieces: &[&str]) {
     for piece in pieces {

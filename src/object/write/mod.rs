@@ -88,10 +88,26 @@ pub(crate) fn shared_stub(cpu: Cpu, soname: &str, functions: &[String]) -> Vec<u
     put(&mut dynamic, &[(DT_SONAME, 8), (add_string(&mut strings, soname), 8), (0, 8), (0, 8)]);
     let code = vec![0; 4 * functions.len()];
     let sections = vec![
-        Section { name: ".dynstr", kind: SHT_STRTAB, flags: 2, data: strings, ..Section::default() },
-        Section { name: ".dynsym", kind: SHT_DYNSYM, flags: 2, link: 1, info: 1, entry_size: 24, data: symbols },
-        Section { name: ".dynamic", kind: SHT_DYNAMIC, flags: 3, link: 1, info: 0, entry_size: 16, data: dynamic },
-        Section { name: ".text", kind: SHT_PROGBITS, flags: 6, data: code, ..Section::default() },
+        Section { name: ".dynstr", kind: SHT_STRTAB, flags: SHF_ALLOC, data: strings, ..Section::default() },
+        Section {
+            name: ".dynsym",
+            kind: SHT_DYNSYM,
+            flags: SHF_ALLOC,
+            link: 1,
+            info: 1,
+            entry_size: 24,
+            data: symbols,
+        },
+        Section {
+            name: ".dynamic",
+            kind: SHT_DYNAMIC,
+            flags: SHF_ALLOC | SHF_WRITE,
+            link: 1,
+            info: 0,
+            entry_size: 16,
+            data: dynamic,
+        },
+        Section { name: ".text", kind: SHT_PROGBITS, flags: SHF_ALLOC | SHF_EXECUTE, data: code, ..Section::default() },
     ];
     elf_file(cpu, ET_DYN, sections)
 }
@@ -151,7 +167,7 @@ fn group_object(cpu: Cpu, group: &str, mut sections: Vec<Section>, symbols: &[Sy
 /// An archive whose index says that the first object defines `symbol`.
 fn archive_of(objects: &[(&str, Vec<u8>)], symbol: &str) -> Vec<u8> {
     let mut bytes = archive::MAGIC.to_vec();
-    let first_offset = (bytes.len() + 60 + 8 + symbol.len() + 1).next_multiple_of(2) as u32;
+    let first_offset = (bytes.len() + archive::HEADER_SIZE as usize + 8 + symbol.len() + 1).next_multiple_of(2) as u32;
     let index = [&1_u32.to_be_bytes(), &first_offset.to_be_bytes(), symbol.as_bytes(), &[0]].concat();
     for (name, data) in [("", index)].iter().chain(objects) {
         let header = format!("{:<16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n", format!("{name}/"), 0, 0, 0, 644, data.len());
