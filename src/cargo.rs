@@ -40,18 +40,25 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// A path as it can stand in a directive: Cargo starts a new directive at a newline and drops lines that are not UTF-8.
 pub(crate) fn path_text(path: &Path) -> Result<&str> {
     // Unoptimised, a search for one character is many times faster than one for several.
-    let is_plain =
-        |text: &&str| !text.contains('\n') && !text.contains('\r') && !text.contains(char::REPLACEMENT_CHARACTER);
+    let is_plain = |text: &&str| {
+        !text.contains('\n') && !text.contains('\r') && !text.contains(char::REPLACEMENT_CHARACTER)
+    };
     path.to_str().filter(is_plain).ok_or_else(|| {
-        Error::new(ErrorKind::BadSetting, format!("the path {path:?} holds a newline or is not UTF-8"))
-            .note("Cargo cannot be told about such a path")
-            .help("rename the directory, or reach it through a link with a plain name")
+        Error::new(
+            ErrorKind::BadSetting,
+            format!("the path {path:?} holds a newline or is not UTF-8"),
+        )
+        .note("Cargo cannot be told about such a path")
+        .help("rename the directory, or reach it through a link with a plain name")
     })
 }
 
 impl Directives {
     pub(crate) fn new(print: bool) -> Self {
-        Self { print, log: Mutex::default() }
+        Self {
+            print,
+            log: Mutex::default(),
+        }
     }
 
     pub(crate) fn lines(&self) -> Vec<String> {
@@ -75,7 +82,12 @@ impl Directives {
     /// A line for `cargo build -vv`, which Cargo does not interpret.
     #[cfg(feature = "kernels")]
     pub(crate) fn progress(&self, message: &str) {
-        self.emit(Batch(message.lines().map(|line| format!("cuda-build: {line}")).collect()));
+        self.emit(Batch(
+            message
+                .lines()
+                .map(|line| format!("cuda-build: {line}"))
+                .collect(),
+        ));
     }
 
     pub(crate) fn warn(&self, message: &str) {
@@ -112,7 +124,10 @@ impl Directives {
             return Ok(());
         }
         let dir = work_dir.join(text::short_hash(&format!("{paths:?}")));
-        if !fs::metadata(&dir).and_then(|metadata| metadata.modified()).is_ok_and(|time| time == files::long_ago()) {
+        if !fs::metadata(&dir)
+            .and_then(|metadata| metadata.modified())
+            .is_ok_and(|time| time == files::long_ago())
+        {
             files::create_dir(&dir)?;
             for (index, path) in paths.iter().enumerate() {
                 files::link(path, &dir.join(index.to_string()))?;

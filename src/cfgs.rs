@@ -19,8 +19,14 @@ fn names(found: Option<&Version>) -> Vec<(String, (u64, u64))> {
     let mut names = Vec::new();
     for each in FIRST_MAJOR.min(major)..=LAST_MAJOR.max(major) {
         names.push((format!("cuda_ge_{each}"), (each, 0)));
-        let last_minor = if each == major { MINORS.max(minor) } else { MINORS };
-        names.extend((0..=last_minor).map(|minor| (format!("cuda_ge_{each}_{minor}"), (each, minor))));
+        let last_minor = if each == major {
+            MINORS.max(minor)
+        } else {
+            MINORS
+        };
+        names.extend(
+            (0..=last_minor).map(|minor| (format!("cuda_ge_{each}_{minor}"), (each, minor))),
+        );
     }
     names
 }
@@ -41,6 +47,9 @@ pub(crate) fn reached(version: &Version) -> Batch {
             batch.push("rustc-cfg", &name);
         }
     }
-    batch.push("rustc-env", &format!("CUDA_BUILD_TOOLKIT_VERSION={version}"));
+    batch.push(
+        "rustc-env",
+        &format!("CUDA_BUILD_TOOLKIT_VERSION={version}"),
+    );
     batch
 }

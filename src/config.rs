@@ -117,9 +117,8 @@ impl Config {
         let mut config = self.clone();
         match config.require_headers(false).run(self.context())? {
             Ok(toolkit) => toolkit.link(["cuda"]),
-            Err(no_toolkit) => {
-                link::installed_driver(&self.context()).map_err(|error| error.note(no_toolkit.summary()))
-            }
+            Err(no_toolkit) => link::installed_driver(&self.context())
+                .map_err(|error| error.note(no_toolkit.summary())),
         }
     }
 
@@ -129,11 +128,18 @@ impl Config {
 
     fn requirements(&self) -> Result<Requirements> {
         let driver = |text: &str| {
-            let major =
-                text.trim().trim_start_matches(['r', 'R']).split('.').next().and_then(|major| major.parse().ok());
+            let major = text
+                .trim()
+                .trim_start_matches(['r', 'R'])
+                .split('.')
+                .next()
+                .and_then(|major| major.parse().ok());
             major.filter(|major| *major >= 100).ok_or_else(|| {
-                Error::new(ErrorKind::BadSetting, format!("{text:?} is not a driver version"))
-                    .help("write the driver's own number, such as \"535\", not a CUDA version")
+                Error::new(
+                    ErrorKind::BadSetting,
+                    format!("{text:?} is not a driver version"),
+                )
+                .help("write the driver's own number, such as \"535\", not a CUDA version")
             })
         };
         Ok(Requirements {
@@ -145,7 +151,10 @@ impl Config {
     /// The inner error says why there is no toolkit.
     fn run(&self, cx: Context) -> Result<Result<Toolkit>> {
         let outcome = self.requirements().and_then(|requirements| {
-            Ok((requirements, choice::choose(&cx, self.root.as_deref(), self.require_headers)?))
+            Ok((
+                requirements,
+                choice::choose(&cx, self.root.as_deref(), self.require_headers)?,
+            ))
         });
         let found = match &outcome {
             Ok((_, Choice::Made(installation))) => installation.version(),
@@ -162,18 +171,33 @@ impl Config {
         }
     }
 
-    fn check(&self, cx: &Context, requirements: &Requirements, chosen: &Installation) -> Result<()> {
-        if let Some(range) = requirements.range.as_ref().filter(|_| chosen.version().is_none()) {
-            let summary =
-                format!("this crate needs CUDA {range}, but the version at {} cannot be read", chosen.root().display());
-            return Err(
-                Error::new(ErrorKind::InsufficientMetadata, summary).help("install the headers, which state it")
+    fn check(
+        &self,
+        cx: &Context,
+        requirements: &Requirements,
+        chosen: &Installation,
+    ) -> Result<()> {
+        if let Some(range) = requirements
+            .range
+            .as_ref()
+            .filter(|_| chosen.version().is_none())
+        {
+            let summary = format!(
+                "this crate needs CUDA {range}, but the version at {} cannot be read",
+                chosen.root().display()
             );
+            return Err(Error::new(ErrorKind::InsufficientMetadata, summary)
+                .help("install the headers, which state it"));
         }
-        let Err(unmet) = requirements.check(chosen) else { return Ok(()) };
+        let Err(unmet) = requirements.check(chosen) else {
+            return Ok(());
+        };
         let others = discovery::all(&cx.silent(), self.root.as_deref()).found;
         let error = unmet.note(chosen.rank_reason());
-        let error = match others.iter().find(|other| other.class() < 2 && requirements.check(other).is_ok()) {
+        let error = match others
+            .iter()
+            .find(|other| other.class() < 2 && requirements.check(other).is_ok())
+        {
             Some(other) => error.help(format!("{other} would pass: {}", remedy::select(cx, other))),
             None => error.help("install a toolkit that passes, and set CUDA_PATH to it"),
         };
@@ -183,17 +207,29 @@ impl Config {
 
 /// Every installation in rank order; see [`Config::find_toolkits`]. Prints directives only in a build script.
 pub fn find_toolkits() -> Vec<Installation> {
-    Config::new().cargo_metadata(Environment::current().is_build_script()).find_toolkits()
+    Config::new()
+        .cargo_metadata(Environment::current().is_build_script())
+        .find_toolkits()
 }
 
 /// The root that `CUDA_PATH`, `CUDA_HOME` or one of their kin names, if one is set. It need not hold a toolkit.
 pub fn cuda_path_or_home() -> Option<PathBuf> {
-    let cx = Context::new(Environment::current(), None, Environment::current().is_build_script());
+    let cx = Context::new(
+        Environment::current(),
+        None,
+        Environment::current().is_build_script(),
+    );
     let setting = discovery::variables::binding(&cx)
         .into_iter()
         .find(|setting| !discovery::variables::names_compiler(setting))?;
-    let first = discovery::variables::listed_paths(&cx, &setting).into_iter().next()?;
-    Some(if first.exists() { discovery::place::climb(&first).path } else { first })
+    let first = discovery::variables::listed_paths(&cx, &setting)
+        .into_iter()
+        .next()?;
+    Some(if first.exists() {
+        discovery::place::climb(&first).path
+    } else {
+        first
+    })
 }
 
 /// Links the driver library, with or without a toolkit; see [`Config::link_driver`].

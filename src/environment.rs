@@ -35,13 +35,17 @@ impl Environment {
 
     /// No variables at all.
     pub fn empty() -> Self {
-        Self { isolated: true, ..Self::default() }
+        Self {
+            isolated: true,
+            ..Self::default()
+        }
     }
 
     /// Sets a variable. An empty value counts as unset.
     #[must_use]
     pub fn var(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
-        self.variables.push((name.to_owned(), value.as_ref().to_owned()));
+        self.variables
+            .push((name.to_owned(), value.as_ref().to_owned()));
         self
     }
 
@@ -75,7 +79,10 @@ pub(crate) struct Setting {
 
 impl Setting {
     pub(crate) fn invalid(&self, why: &str) -> Error {
-        Error::new(ErrorKind::BadSetting, format!("{}={:?} {why}", self.name, self.value))
+        Error::new(
+            ErrorKind::BadSetting,
+            format!("{}={:?} {why}", self.name, self.value),
+        )
     }
 }
 
@@ -93,17 +100,30 @@ impl Context {
         // Shells export HOST as the machine's name and makefiles use TARGET for anything.
         let triple = |name| {
             let value = environment.get(name)?;
-            Some(Target::parse(value.to_str()?)).filter(|target| environment.is_build_script() || target.has_cuda())
+            Some(Target::parse(value.to_str()?))
+                .filter(|target| environment.is_build_script() || target.has_cuda())
         };
         let host = triple("HOST").unwrap_or_else(Target::native);
-        let target = target.map(Target::parse).or_else(|| triple("TARGET")).unwrap_or_else(|| host.clone());
-        Self { environment, host, target, cargo: Directives::new(print) }
+        let target = target
+            .map(Target::parse)
+            .or_else(|| triple("TARGET"))
+            .unwrap_or_else(|| host.clone());
+        Self {
+            environment,
+            host,
+            target,
+            cargo: Directives::new(print),
+        }
     }
 
     /// For a running program, where `HOST` and `TARGET` mean nothing and no directive is printed.
     #[cfg(feature = "runtime")]
     pub(crate) fn native() -> Self {
-        Self::new(Environment::current().var("HOST", "").var("TARGET", ""), None, false)
+        Self::new(
+            Environment::current().var("HOST", "").var("TARGET", ""),
+            None,
+            false,
+        )
     }
 
     /// The same view with directives of its own, for searches that only serve a report.
@@ -129,7 +149,10 @@ impl Context {
     pub(crate) fn var(&self, name: &str) -> Option<Setting> {
         self.cargo.watch_variable(name);
         let value = self.environment.get(name)?;
-        Some(Setting { name: name.to_owned(), value: crate::text::unquote(&value.to_string_lossy()).to_owned() })
+        Some(Setting {
+            name: name.to_owned(),
+            value: crate::text::unquote(&value.to_string_lossy()).to_owned(),
+        })
     }
 
     /// Reads `NAME_<target>`, spelled with dashes or with underscores.
@@ -146,16 +169,26 @@ impl Context {
 
     /// Reads a setting that must be one of two groups of words, and tells whether it is in the first.
     pub(crate) fn choice(&self, name: &str, yes: &[&str], no: &[&str]) -> Result<Option<bool>> {
-        let Some(setting) = self.setting(name) else { return Ok(None) };
+        let Some(setting) = self.setting(name) else {
+            return Ok(None);
+        };
         let word = setting.value.to_ascii_lowercase();
         if yes.contains(&word.as_str()) || no.contains(&word.as_str()) {
             return Ok(Some(yes.contains(&word.as_str())));
         }
-        Err(setting.invalid("is not understood").help(format!("set it to `{}` or `{}`, or unset it", yes[0], no[0])))
+        Err(setting.invalid("is not understood").help(format!(
+            "set it to `{}` or `{}`, or unset it",
+            yes[0], no[0]
+        )))
     }
 
     pub(crate) fn variable_names(&self) -> Vec<String> {
-        let mut names: Vec<String> = self.environment.variables.iter().map(|(name, _)| name.clone()).collect();
+        let mut names: Vec<String> = self
+            .environment
+            .variables
+            .iter()
+            .map(|(name, _)| name.clone())
+            .collect();
         if !self.environment.isolated {
             names.extend(std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()));
         }
@@ -164,14 +197,20 @@ impl Context {
 
     /// A standard location, given without its leading slash.
     pub(crate) fn system_path(&self, path: &str) -> PathBuf {
-        self.environment.system_root.as_deref().unwrap_or(Path::new("/")).join(path)
+        self.environment
+            .system_root
+            .as_deref()
+            .unwrap_or(Path::new("/"))
+            .join(path)
     }
 
     pub(crate) fn out_dir(&self) -> Result<PathBuf> {
-        self.undeclared("OUT_DIR").map(PathBuf::from).ok_or_else(|| {
-            Error::new(ErrorKind::BadSetting, "OUT_DIR is not set")
-                .help("call this from a build script, where Cargo sets it")
-        })
+        self.undeclared("OUT_DIR")
+            .map(PathBuf::from)
+            .ok_or_else(|| {
+                Error::new(ErrorKind::BadSetting, "OUT_DIR is not set")
+                    .help("call this from a build script, where Cargo sets it")
+            })
     }
 
     /// A directory of our own inside `OUT_DIR`.
@@ -183,7 +222,12 @@ impl Context {
 
     /// Finds a program on `PATH`, or checks the path that is given.
     pub(crate) fn which(&self, program: &str) -> Option<PathBuf> {
-        which::which_in(program, self.undeclared("PATH"), std::env::current_dir().unwrap_or_default()).ok()
+        which::which_in(
+            program,
+            self.undeclared("PATH"),
+            std::env::current_dir().unwrap_or_default(),
+        )
+        .ok()
     }
 
     /// A command that sees the same variables as we do.

@@ -46,11 +46,19 @@ struct Report {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, summary: impl Into<String>) -> Self {
-        Self(Box::new(Report { kind, summary: summary.into(), notes: Vec::new(), fixes: Vec::new() }))
+        Self(Box::new(Report {
+            kind,
+            summary: summary.into(),
+            notes: Vec::new(),
+            fixes: Vec::new(),
+        }))
     }
 
     pub(crate) fn io(action: &str, path: &Path, cause: &io::Error) -> Self {
-        Self::new(ErrorKind::Io, format!("cannot {action} {}: {cause}", path.display()))
+        Self::new(
+            ErrorKind::Io,
+            format!("cannot {action} {}: {cause}", path.display()),
+        )
     }
 
     pub(crate) fn note(mut self, note: impl Into<String>) -> Self {
@@ -71,7 +79,10 @@ impl Error {
     /// Takes over what another report found, and its fixes.
     #[cfg(feature = "kernels")]
     pub(crate) fn caused_by(self, cause: &Self) -> Self {
-        cause.fixes().iter().fold(self.note(cause.summary()), Self::help)
+        cause
+            .fixes()
+            .iter()
+            .fold(self.note(cause.summary()), Self::help)
     }
 
     /// The kind of failure, for code that handles some of them.

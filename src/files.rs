@@ -22,7 +22,9 @@ pub(crate) fn names_in(dir: &Path) -> Vec<String> {
 }
 
 pub(crate) fn name_of(path: &Path) -> &str {
-    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    path.file_name()
+        .and_then(|name| name.to_str())
+        .unwrap_or_default()
 }
 
 pub(crate) fn dir_of(path: &Path) -> &Path {
@@ -60,7 +62,11 @@ pub(crate) fn matching_dirs(base: &Path, pattern: &str) -> Vec<PathBuf> {
 /// Whether the last components of `path` match a `/`-separated pattern.
 pub(crate) fn ends_with(path: &Path, pattern: &str) -> bool {
     let mut ancestors = path.ancestors();
-    pattern.rsplit('/').all(|part| ancestors.next().is_some_and(|dir| text::matches(part, name_of(dir))))
+    pattern.rsplit('/').all(|part| {
+        ancestors
+            .next()
+            .is_some_and(|dir| text::matches(part, name_of(dir)))
+    })
 }
 
 pub(crate) fn push_new(paths: &mut Vec<PathBuf>, path: PathBuf) {
@@ -75,7 +81,8 @@ pub(crate) fn create_dir(dir: &Path) -> Result<()> {
 
 /// Writes a file unless it has this content already. What was there is unlinked, as it may be a link into a toolkit.
 pub(crate) fn write(path: &Path, content: &[u8]) -> Result<()> {
-    let same_size = fs::symlink_metadata(path).is_ok_and(|old| old.is_file() && old.len() == content.len() as u64);
+    let same_size = fs::symlink_metadata(path)
+        .is_ok_and(|old| old.is_file() && old.len() == content.len() as u64);
     if same_size && fs::read(path).is_ok_and(|old| old == content) {
         return Ok(());
     }

@@ -8,8 +8,14 @@ use crate::error::Error;
 use crate::files;
 
 /// The cfgs that [`Toolkit::emit_nvrtc_cfgs`](crate::Toolkit::emit_nvrtc_cfgs) may set.
-pub(crate) const CFGS: [&str; 6] =
-    ["nvrtc_available", "nvrtc_ptx", "nvrtc_cubin", "nvrtc_lto_ir", "nvrtc_nvvm", "nvrtc_name_expressions"];
+pub(crate) const CFGS: [&str; 6] = [
+    "nvrtc_available",
+    "nvrtc_ptx",
+    "nvrtc_cubin",
+    "nvrtc_lto_ir",
+    "nvrtc_nvvm",
+    "nvrtc_name_expressions",
+];
 
 /// A snapshot of NVRTC's abilities. Without NVRTC it is still a value, in which everything is `false`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -39,15 +45,30 @@ pub struct Nvrtc {
 
 impl Nvrtc {
     pub(crate) fn unavailable(why: &Error) -> Self {
-        Self { diagnostic: Some(why.to_string()), ..Self::default() }
+        Self {
+            diagnostic: Some(why.to_string()),
+            ..Self::default()
+        }
     }
 
-    pub(crate) fn of(path: &Path, version: Option<&Version>, exports: &dyn Fn(&str) -> bool) -> Self {
+    pub(crate) fn of(
+        path: &Path,
+        version: Option<&Version>,
+        exports: &dyn Fn(&str) -> bool,
+    ) -> Self {
         if !exports("nvrtcCompileProgram") {
-            let diagnostic = format!("{} does not export nvrtcCompileProgram; reinstall NVRTC", path.display());
-            return Self { diagnostic: Some(diagnostic), ..Self::default() };
+            let diagnostic = format!(
+                "{} does not export nvrtcCompileProgram; reinstall NVRTC",
+                path.display()
+            );
+            return Self {
+                diagnostic: Some(diagnostic),
+                ..Self::default()
+            };
         }
-        let gives = |output: &str| exports(&format!("nvrtcGet{output}")) && exports(&format!("nvrtcGet{output}Size"));
+        let gives = |output: &str| {
+            exports(&format!("nvrtcGet{output}")) && exports(&format!("nvrtcGet{output}Size"))
+        };
         Self {
             available: true,
             diagnostic: None,
@@ -65,7 +86,17 @@ impl Nvrtc {
     /// The cfgs that hold, out of `nvrtc_available`, `nvrtc_ptx`, `nvrtc_cubin`, `nvrtc_lto_ir`, `nvrtc_nvvm` and
     /// `nvrtc_name_expressions`.
     pub fn cfgs(&self) -> Vec<&'static str> {
-        let holds = [self.available, self.ptx, self.cubin, self.lto_ir, self.nvvm, self.name_expressions];
-        CFGS.into_iter().zip(holds).filter_map(|(name, holds)| holds.then_some(name)).collect()
+        let holds = [
+            self.available,
+            self.ptx,
+            self.cubin,
+            self.lto_ir,
+            self.nvvm,
+            self.name_expressions,
+        ];
+        CFGS.into_iter()
+            .zip(holds)
+            .filter_map(|(name, holds)| holds.then_some(name))
+            .collect()
     }
 }

@@ -33,7 +33,9 @@ mod tests {
     fn it_agrees_with_the_standard_sort() {
         for text in crate::text::tests::random_texts(&["a", "A", "b", "B", "c"]) {
             let [mut ours, mut expected] = [(); 2].map(|()| text.clone().into_bytes());
-            super::sort_by(&mut ours, &|a, b| a.to_ascii_lowercase().cmp(&b.to_ascii_lowercase()));
+            super::sort_by(&mut ours, &|a, b| {
+                a.to_ascii_lowercase().cmp(&b.to_ascii_lowercase())
+            });
             expected.sort_by_key(u8::to_ascii_lowercase);
             assert_eq!(ours, expected);
         }

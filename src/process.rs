@@ -20,8 +20,12 @@ pub(crate) struct Answer {
 pub(crate) fn ask(mut command: Command, limit: Duration) -> io::Result<Answer> {
     let deadline = Instant::now() + limit;
     let (reader, writer) = io::pipe()?;
-    let mut child =
-        command.env("LC_ALL", "C").stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
+    let mut child = command
+        .env("LC_ALL", "C")
+        .stdin(Stdio::null())
+        .stdout(writer.try_clone()?)
+        .stderr(writer)
+        .spawn()?;
     // The command holds the pipe's writing end, which would keep the reader waiting.
     drop(command);
     let reading = thread::spawn(move || {
@@ -34,11 +38,17 @@ pub(crate) fn ask(mut command: Command, limit: Duration) -> io::Result<Answer> {
             && let Some(status) = child.try_wait()?
         {
             let text = String::from_utf8_lossy(&reading.join().unwrap_or_default()).into_owned();
-            return Ok(Answer { succeeded: status.success(), text });
+            return Ok(Answer {
+                succeeded: status.success(),
+                text,
+            });
         }
         thread::sleep(Duration::from_micros(200));
     }
     child.kill()?;
     child.wait()?;
-    Err(io::Error::new(io::ErrorKind::TimedOut, format!("no answer within {} s", limit.as_secs())))
+    Err(io::Error::new(
+        io::ErrorKind::TimedOut,
+        format!("no answer within {} s", limit.as_secs()),
+    ))
 }

@@ -46,12 +46,19 @@ impl Target {
         } else {
             Os::Other
         };
-        Self { triple: triple.to_owned(), platform: Platform { cpu, os } }
+        Self {
+            triple: triple.to_owned(),
+            platform: Platform { cpu, os },
+        }
     }
 
     /// The platform that this code is running on.
     pub(crate) fn native() -> Self {
-        let cpu = if consts::ARCH == "powerpc64" { "powerpc64le" } else { consts::ARCH };
+        let cpu = if consts::ARCH == "powerpc64" {
+            "powerpc64le"
+        } else {
+            consts::ARCH
+        };
         Self::parse(&match consts::OS {
             "linux" => format!("{cpu}-unknown-linux-gnu"),
             "windows" => format!("{cpu}-pc-windows-msvc"),
@@ -69,7 +76,10 @@ impl Target {
 
     /// Debian's name for the platform, which is also the prefix of its cross compilers.
     pub(crate) fn multiarch(&self) -> String {
-        format!("{}-linux-gnu", self.triple.split('-').next().unwrap_or_default())
+        format!(
+            "{}-linux-gnu",
+            self.triple.split('-').next().unwrap_or_default()
+        )
     }
 
     /// The names under a toolkit's `targets` directory. ARM servers and Jetson share one triple.
@@ -84,11 +94,19 @@ impl Target {
 
     /// The name of the per-processor directories on Windows.
     pub(crate) fn windows_dir(&self) -> &'static str {
-        if self.platform.cpu == Cpu::Aarch64 { "arm64" } else { "x64" }
+        if self.platform.cpu == Cpu::Aarch64 {
+            "arm64"
+        } else {
+            "x64"
+        }
     }
 
     pub(crate) fn archive_name(&self, stem: &str) -> String {
-        if self.is_windows() { format!("{stem}.lib") } else { format!("lib{stem}.a") }
+        if self.is_windows() {
+            format!("{stem}.lib")
+        } else {
+            format!("lib{stem}.a")
+        }
     }
 }
 

@@ -8,7 +8,9 @@ use crate::order;
 pub(crate) fn unquote(text: &str) -> &str {
     let text = text.trim();
     for quote in ['"', '\''] {
-        if let Some(inner) = text.strip_prefix(quote).and_then(|rest| rest.strip_suffix(quote))
+        if let Some(inner) = text
+            .strip_prefix(quote)
+            .and_then(|rest| rest.strip_suffix(quote))
             && !inner.contains(quote)
         {
             return inner.trim();
@@ -24,8 +26,8 @@ pub(crate) fn split_paths(list: &str) -> Vec<&str> {
     for (at, separator) in list.match_indices([':', ';']) {
         let before = list[start..at].trim_start_matches([' ', '"', '\'']);
         let drive = before.strip_prefix(r"\\?\").unwrap_or(before).as_bytes();
-        let is_drive =
-            matches!(drive, [letter] if letter.is_ascii_alphabetic()) && list[at + 1..].starts_with(['/', '\\']);
+        let is_drive = matches!(drive, [letter] if letter.is_ascii_alphabetic())
+            && list[at + 1..].starts_with(['/', '\\']);
         if separator == ";" || !is_drive {
             paths.push(unquote(&list[start..at]));
             start = at + 1;
@@ -45,7 +47,10 @@ pub(crate) fn split_words(command: &str) -> Vec<String> {
             Some(quote) if character == quote => open_quote = None,
             None if character == '"' || character == '\'' => open_quote = Some(character),
             None if character.is_whitespace() => words.push(String::new()),
-            _ => words.last_mut().into_iter().for_each(|word| word.push(character)),
+            _ => words
+                .last_mut()
+                .into_iter()
+                .for_each(|word| word.push(character)),
         }
     }
     words.retain(|word| !word.is_empty());
@@ -62,11 +67,16 @@ pub(crate) fn matches(pattern: &str, name: &str) -> bool {
                 p += 1;
                 last_star = Some((p, n));
             }
-            Some(&wanted) if wanted.eq_ignore_ascii_case(&name[n]) || (wanted == b'#' && name[n].is_ascii_digit()) => {
+            Some(&wanted)
+                if wanted.eq_ignore_ascii_case(&name[n])
+                    || (wanted == b'#' && name[n].is_ascii_digit()) =>
+            {
                 (p, n) = (p + 1, n + 1);
             }
             _ => {
-                let Some((after_star, taken)) = last_star else { return false };
+                let Some((after_star, taken)) = last_star else {
+                    return false;
+                };
                 (p, n, last_star) = (after_star, taken + 1, Some((after_star, taken + 1)));
             }
         }
@@ -76,12 +86,16 @@ pub(crate) fn matches(pattern: &str, name: &str) -> bool {
 
 /// Every run of digits in the text.
 pub(crate) fn numbers(text: &str) -> Vec<u64> {
-    text.split(|character: char| !character.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
+    text.split(|character: char| !character.is_ascii_digit())
+        .filter_map(|digits| digits.parse().ok())
+        .collect()
 }
 
 /// Sorts names by the numbers in them, so that `12.10` comes before `12.9`.
 pub(crate) fn sort_greatest_first(names: &mut [String]) {
-    order::sort_by(names, &|a, b| numbers(b).cmp(&numbers(a)).then_with(|| a.cmp(b)));
+    order::sort_by(names, &|a, b| {
+        numbers(b).cmp(&numbers(a)).then_with(|| a.cmp(b))
+    });
 }
 
 pub(crate) fn is_identifier_char(character: char) -> bool {
@@ -90,7 +104,8 @@ pub(crate) fn is_identifier_char(character: char) -> bool {
 
 /// Every run of letters, digits and underscores in the text.
 pub(crate) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|character| !is_identifier_char(character)).filter(|word| !word.is_empty())
+    text.split(|character| !is_identifier_char(character))
+        .filter(|word| !word.is_empty())
 }
 
 /// The known name that is closest to a mistyped one.
@@ -121,7 +136,10 @@ pub(crate) fn short_hash(text: &str) -> String {
 
 /// A word as it must be typed into a shell, for the commands that reports suggest.
 pub(crate) fn shell_word(word: &str) -> String {
-    if word.chars().all(|character| is_identifier_char(character) || "/.-=:+".contains(character)) {
+    if word
+        .chars()
+        .all(|character| is_identifier_char(character) || "/.-=:+".contains(character))
+    {
         word.to_owned()
     } else if cfg!(windows) {
         format!("\"{word}\"")
@@ -143,7 +161,10 @@ pub(crate) fn escaped(text: &str, special: &str) -> String {
 
 /// Collects the names that a public method takes.
 pub(crate) fn owned(names: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
-    names.into_iter().map(|name| name.as_ref().to_owned()).collect()
+    names
+        .into_iter()
+        .map(|name| name.as_ref().to_owned())
+        .collect()
 }
 
 #[cfg(test)]
@@ -153,12 +174,19 @@ pub(crate) mod tests {
     /// Seeded random strings over the given pieces, the same on every run.
     pub(crate) fn random_texts(pieces: &'static [&'static str]) -> impl Iterator<Item = String> {
         let mut rng = fastrand::Rng::with_seed(1);
-        (0..5000).map(move |_| (0..rng.usize(..9)).map(|_| pieces[rng.usize(..pieces.len())]).collect())
+        (0..5000).map(move |_| {
+            (0..rng.usize(..9))
+                .map(|_| pieces[rng.usize(..pieces.len())])
+                .collect()
+        })
     }
 
     #[test]
     fn drive_colons_are_not_separators() {
-        assert_eq!(split_paths(r#"C:\cuda; "D:/x y" ;"#), [r"C:\cuda", "D:/x y"]);
+        assert_eq!(
+            split_paths(r#"C:\cuda; "D:/x y" ;"#),
+            [r"C:\cuda", "D:/x y"]
+        );
         assert_eq!(split_paths(":/x/cuda/bin:/y\r"), ["/x/cuda/bin", "/y"]);
     }
 
@@ -174,14 +202,21 @@ pub(crate) mod tests {
     #[test]
     fn splitters_return_only_pieces_of_their_input() {
         for input in random_texts(&["C", ":", ";", "\\", "/", "\"", "'", " ", "é", "\n"]) {
-            assert!(split_paths(&input).iter().all(|path| !path.is_empty() && input.contains(path)));
+            assert!(
+                split_paths(&input)
+                    .iter()
+                    .all(|path| !path.is_empty() && input.contains(path))
+            );
             assert!(split_words(&input).concat().len() <= input.len());
         }
     }
 
     #[test]
     fn words_keep_quoted_spaces() {
-        assert_eq!(split_words(r#" ccache "C:\Program Files\nvcc" -O3"#), ["ccache", r"C:\Program Files\nvcc", "-O3"]);
+        assert_eq!(
+            split_words(r#" ccache "C:\Program Files\nvcc" -O3"#),
+            ["ccache", r"C:\Program Files\nvcc", "-O3"]
+        );
     }
 
     #[test]
@@ -190,12 +225,20 @@ pub(crate) mod tests {
             match (pattern, name) {
                 ([], _) => name.is_empty(),
                 ([b'*', rest @ ..], _) => (0..=name.len()).any(|taken| plain(rest, &name[taken..])),
-                ([p, rest @ ..], [n, tail @ ..]) => (p == n || (*p == b'#' && n.is_ascii_digit())) && plain(rest, tail),
+                ([p, rest @ ..], [n, tail @ ..]) => {
+                    (p == n || (*p == b'#' && n.is_ascii_digit())) && plain(rest, tail)
+                }
                 _ => false,
             }
         }
-        for (pattern, name) in random_texts(&["a", "b", "*", "*", "#"]).zip(random_texts(&["a", "b", "1"]).skip(7)) {
-            assert_eq!(matches(&pattern, &name), plain(pattern.as_bytes(), name.as_bytes()), "{pattern} {name}");
+        for (pattern, name) in
+            random_texts(&["a", "b", "*", "*", "#"]).zip(random_texts(&["a", "b", "1"]).skip(7))
+        {
+            assert_eq!(
+                matches(&pattern, &name),
+                plain(pattern.as_bytes(), name.as_bytes()),
+                "{pattern} {name}"
+            );
         }
     }
 }

@@ -40,8 +40,11 @@ pub(crate) struct State {
 /// A list of paths as one value, in the host's syntax.
 pub(crate) fn joined(paths: &[PathBuf]) -> Result<String> {
     let list = std::env::join_paths(paths).map_err(|cause| {
-        Error::new(ErrorKind::BadSetting, format!("the paths {paths:?} cannot be written as a list: {cause}"))
-            .help("rename the directory, or reach it through a link with a plain name")
+        Error::new(
+            ErrorKind::BadSetting,
+            format!("the paths {paths:?} cannot be written as a list: {cause}"),
+        )
+        .help("rename the directory, or reach it through a link with a plain name")
     })?;
     Ok(cargo::path_text(Path::new(&list))?.to_owned())
 }
@@ -50,11 +53,30 @@ impl Toolkit {
     pub(crate) fn new(cx: Context, installation: Installation) -> Result<Self> {
         cargo::path_text(installation.root())?;
         let mut include_dirs = installation.dirs.include.clone();
-        include_dirs.extend(installation.dirs.include.iter().map(|dir| dir.join("cccl")).filter(|dir| dir.is_dir()));
-        let of_cudart = || version::from_numbers(&names::numbers_of(installation.cudart.as_ref()?, "cudart"));
-        let version = installation.version.clone().or_else(of_cudart).unwrap_or(Version::new(0, 0, 0));
+        include_dirs.extend(
+            installation
+                .dirs
+                .include
+                .iter()
+                .map(|dir| dir.join("cccl"))
+                .filter(|dir| dir.is_dir()),
+        );
+        let of_cudart =
+            || version::from_numbers(&names::numbers_of(installation.cudart.as_ref()?, "cudart"));
+        let version = installation
+            .version
+            .clone()
+            .or_else(of_cudart)
+            .unwrap_or(Version::new(0, 0, 0));
         let (compiler, static_cudart) = (OnceLock::new(), OnceLock::new());
-        let toolkit = Self(Arc::new(State { cx, installation, version, include_dirs, compiler, static_cudart }));
+        let toolkit = Self(Arc::new(State {
+            cx,
+            installation,
+            version,
+            include_dirs,
+            compiler,
+            static_cudart,
+        }));
         if toolkit.cx().undeclared("CARGO_MANIFEST_LINKS").is_some() {
             toolkit.export_to_dependents()?;
         }
@@ -69,7 +91,14 @@ impl Toolkit {
         batch.push("cuda_root", cargo::path_text(self.root())?);
         batch.push("cuda_version", &self.version().to_string());
         batch.push("cuda_include", &joined(self.include_dirs())?);
-        batch.push("cuda_lib", &joined(if is_split { lib } else { &lib[..lib.len().min(1)] })?);
+        batch.push(
+            "cuda_lib",
+            &joined(if is_split {
+                lib
+            } else {
+                &lib[..lib.len().min(1)]
+            })?,
+        );
         self.cx().cargo.emit(batch);
         Ok(())
     }
@@ -79,12 +108,20 @@ impl Toolkit {
     }
 
     pub(crate) fn finder(&self) -> Finder<'_> {
-        Finder { cx: &self.0.cx, toolkit: &self.0.installation, explains: true }
+        Finder {
+            cx: &self.0.cx,
+            toolkit: &self.0.installation,
+            explains: true,
+        }
     }
 
     /// `nvcc`, once its parts are known to belong together.
     pub(crate) fn compiler(&self) -> Result<&Located> {
-        self.0.compiler.get_or_init(|| guard::coherent_compiler(self.finder())).as_ref().map_err(Error::clone)
+        self.0
+            .compiler
+            .get_or_init(|| guard::coherent_compiler(self.finder()))
+            .as_ref()
+            .map_err(Error::clone)
     }
 
     /// The release that `cuda.h` states, with a patch of 0. Without headers it is what the runtime library's name
@@ -168,7 +205,9 @@ impl Toolkit {
         match self.dynamic_lib("nvrtc") {
             Ok(library) => {
                 let exports = object::exports(library.path()).unwrap_or_default();
-                Nvrtc::of(library.path(), library.version(), &|name| exports.iter().any(|export| export == name))
+                Nvrtc::of(library.path(), library.version(), &|name| {
+                    exports.iter().any(|export| export == name)
+                })
             }
             Err(why) => Nvrtc::unavailable(&why),
         }

@@ -34,8 +34,11 @@ pub(crate) fn same_release(a: &Version, b: &Version) -> bool {
 /// Parses a range in Cargo's syntax.
 pub(crate) fn range(text: &str) -> Result<VersionReq> {
     VersionReq::parse(text).map_err(|cause| {
-        Error::new(ErrorKind::BadSetting, format!("{text:?} is not a version range: {cause}"))
-            .help("write it as in Cargo.toml, such as \">=12.0, <14\"")
+        Error::new(
+            ErrorKind::BadSetting,
+            format!("{text:?} is not a version range: {cause}"),
+        )
+        .help("write it as in Cargo.toml, such as \">=12.0, <14\"")
     })
 }
 
@@ -43,15 +46,25 @@ pub(crate) fn range(text: &str) -> Result<VersionReq> {
 pub(crate) fn pin(text: &str) -> Result<VersionReq> {
     let bare = text.trim().trim_start_matches(['v', 'V', '=']);
     if !bare.is_empty() && bare.split('.').all(|part| part.parse::<u64>().is_ok()) {
-        return range(&format!("={}", bare.split('.').take(2).collect::<Vec<_>>().join(".")));
+        return range(&format!(
+            "={}",
+            bare.split('.').take(2).collect::<Vec<_>>().join(".")
+        ));
     }
     range(text)
 }
 
 /// The name and the rest of a `#define` line.
 pub(crate) fn parse_define(line: &str) -> Option<(&str, &str)> {
-    let rest = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("define")?;
-    let (name, value) = rest.strip_prefix([' ', '\t'])?.trim_start().split_once([' ', '\t'])?;
+    let rest = line
+        .trim_start()
+        .strip_prefix('#')?
+        .trim_start()
+        .strip_prefix("define")?;
+    let (name, value) = rest
+        .strip_prefix([' ', '\t'])?
+        .trim_start()
+        .split_once([' ', '\t'])?;
     Some((name, value.trim()))
 }
 
@@ -75,7 +88,10 @@ fn scan_defines(header: &File, names: &[&str]) -> io::Result<(Vec<u64>, bool)> {
         }
         line.clear();
     }
-    Ok((values.into_iter().map_while(|value| value).collect(), depth > 0))
+    Ok((
+        values.into_iter().map_while(|value| value).collect(),
+        depth > 0,
+    ))
 }
 
 /// The version that a header spells out in a major, a minor and a patch macro.
@@ -92,12 +108,21 @@ pub(crate) fn from_cuda_h(path: &Path) -> Result<Version, String> {
         let length = header.metadata()?.len();
         header.seek(SeekFrom::Start(length.saturating_sub(128)))?;
         header.read_to_end(&mut tail)?;
-        let last_line = tail.trim_ascii().rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
-        io::Result::Ok((values.first().copied(), !guarded || last_line.trim_ascii().starts_with(b"#endif")))
+        let last_line = tail
+            .trim_ascii()
+            .rsplit(|&byte| byte == b'\n')
+            .next()
+            .unwrap_or_default();
+        io::Result::Ok((
+            values.first().copied(),
+            !guarded || last_line.trim_ascii().starts_with(b"#endif"),
+        ))
     };
     match read() {
         Ok((Some(number @ 1000..1_000_000), true)) => Ok(from_cuda_number(number)),
-        Ok((Some(_), false)) => Err("is truncated: it ends before its include guard closes".to_owned()),
+        Ok((Some(_), false)) => {
+            Err("is truncated: it ends before its include guard closes".to_owned())
+        }
         Ok(_) => Err("does not define CUDA_VERSION: it is truncated or not NVIDIA's".to_owned()),
         Err(cause) => Err(format!("cannot be read: {cause}")),
     }
@@ -111,7 +136,10 @@ mod tests {
     fn a_bare_pin_means_that_release() {
         for text in ["12.4", " v12.4.1 ", "==12.4", "12.4.*"] {
             let pin = pin(text).unwrap();
-            assert!(pin.matches(&Version::new(12, 4, 0)) && !pin.matches(&Version::new(12, 5, 0)), "{text}");
+            assert!(
+                pin.matches(&Version::new(12, 4, 0)) && !pin.matches(&Version::new(12, 5, 0)),
+                "{text}"
+            );
         }
         assert!(pin("12").unwrap().matches(&Version::new(12, 9, 0)));
     }
@@ -122,16 +150,21 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         for length in 0..=whole.len() {
             std::fs::write(file.path(), &whole[..length]).unwrap();
-            let expected = whole[..length].contains("#endif").then(|| Version::new(12, 10, 0));
+            let expected = whole[..length]
+                .contains("#endif")
+                .then(|| Version::new(12, 10, 0));
             assert_eq!(from_cuda_h(file.path()).ok(), expected, "{length}");
         }
     }
 
     #[test]
     fn defines_have_a_one_word_name() {
-        for line in text::tests::random_texts(&["#", "define", "#define ", " ", "\t", "A", "1", "é"]) {
+        for line in
+            text::tests::random_texts(&["#", "define", "#define ", " ", "\t", "A", "1", "é"])
+        {
             assert!(
-                parse_define(&line).is_none_or(|(name, _)| !name.is_empty() && !name.contains([' ', '\t'])),
+                parse_define(&line)
+                    .is_none_or(|(name, _)| !name.is_empty() && !name.contains([' ', '\t'])),
                 "{line}"
             );
         }

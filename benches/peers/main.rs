@@ -23,23 +23,38 @@ fn median(runs: usize, mut measure: impl FnMut() -> Duration) -> Duration {
 
 /// The time of one call, from batches of `calls`.
 fn each<T>(calls: u32, mut work: impl FnMut() -> T) -> Duration {
-    median(9, || once(|| (0..calls).for_each(|_| drop(std::hint::black_box(work()))))) / calls
+    median(9, || {
+        once(|| (0..calls).for_each(|_| drop(std::hint::black_box(work()))))
+    }) / calls
 }
 
 fn report(what: &str, ours: Duration, peers: &[(&str, Duration)]) {
-    let compared =
-        |(name, theirs): &(&str, Duration)| format!("   {name} {theirs:.2?} ({:.2}x)", theirs.div_duration_f64(ours));
-    println!("{what:<62}{ours:>10.2?}{}", peers.iter().map(compared).collect::<String>());
+    let compared = |(name, theirs): &(&str, Duration)| {
+        format!(
+            "   {name} {theirs:.2?} ({:.2}x)",
+            theirs.div_duration_f64(ours)
+        )
+    };
+    println!(
+        "{what:<62}{ours:>10.2?}{}",
+        peers.iter().map(compared).collect::<String>()
+    );
 }
 
 fn main() {
-    let names: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    let names: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|argument| argument != "--bench")
+        .collect();
     if let [flag, how, name] = &names[..]
         && flag == "--first-load"
     {
         return loading::first_load(how, name);
     }
-    let in_build_scripts: [(&str, fn()); 2] = [("finding", finding::searches), ("linking", finding::directives)];
+    let in_build_scripts: [(&str, fn()); 2] = [
+        ("finding", finding::searches),
+        ("linking", finding::directives),
+    ];
     let others: [(&str, fn()); 4] = [
         ("loading", loading::run),
         ("compile-time", builds::compile_time),
@@ -47,9 +62,19 @@ fn main() {
         ("small-kernels", builds::small_kernels),
     ];
     let is_optimised = !cfg!(debug_assertions);
-    for (name, run) in in_build_scripts.iter().chain(others.iter().filter(|_| is_optimised)) {
+    for (name, run) in in_build_scripts
+        .iter()
+        .chain(others.iter().filter(|_| is_optimised))
+    {
         if names.is_empty() || names.iter().any(|wanted| wanted == name) {
-            println!("\n{name}{}", if is_optimised { "" } else { ", unoptimised as in a build script" });
+            println!(
+                "\n{name}{}",
+                if is_optimised {
+                    ""
+                } else {
+                    ", unoptimised as in a build script"
+                }
+            );
             run();
         }
     }

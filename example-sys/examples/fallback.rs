@@ -12,7 +12,11 @@ type Handle = *mut c_void;
 const COUNT: usize = 8;
 
 fn succeeded(status: i32, call: &str) -> Outcome {
-    if status == 0 { Ok(()) } else { Err(format!("{call} returned {status}").into()) }
+    if status == 0 {
+        Ok(())
+    } else {
+        Err(format!("{call} returned {status}").into())
+    }
 }
 
 cuda_build::checked! {
@@ -47,7 +51,14 @@ fn squares_on_gpu() -> Outcome<[u32; COUNT]> {
     // SAFETY: the declarations are those of nvrtc.h and cuda.h. Every pointer is to a live value of the size that the
     // call expects, and the kernel writes one number for each of its threads. The process's end frees the handles.
     unsafe {
-        nvrtcCreateProgram(&raw mut program, source.as_ptr(), null(), 0, null_mut(), null_mut())?;
+        nvrtcCreateProgram(
+            &raw mut program,
+            source.as_ptr(),
+            null(),
+            0,
+            null_mut(),
+            null_mut(),
+        )?;
         nvrtcCompileProgram(program, 1, &architecture.as_ptr().cast())?;
         nvrtcGetCUBINSize(program, &raw mut size)?;
         let mut cubin = vec![0; size.div_ceil(8)];
@@ -80,7 +91,10 @@ fn main() {
     match squares_on_gpu() {
         Ok(squares) => println!("on the GPU: {squares:?}"),
         Err(why) => {
-            println!("on the CPU: {:?}", std::array::from_fn::<_, COUNT, _>(|index| index * index));
+            println!(
+                "on the CPU: {:?}",
+                std::array::from_fn::<_, COUNT, _>(|index| index * index)
+            );
             println!("because {why}");
         }
     }

@@ -3,7 +3,13 @@
 //! The bindings are generated from the toolkit that the crate is built with, so docs.rs, which has none, omits them.
 
 #[cfg(cuda_ge_12)]
-#[allow(non_camel_case_types, non_snake_case, non_upper_case_globals, clippy::all, clippy::undocumented_unsafe_blocks)]
+#[allow(
+    non_camel_case_types,
+    non_snake_case,
+    non_upper_case_globals,
+    clippy::all,
+    clippy::undocumented_unsafe_blocks
+)]
 mod bindings {
     include!(concat!(env!("OUT_DIR"), "/bindings.rs"));
 }

@@ -20,7 +20,11 @@ pub(super) struct Presets {
 
 impl Presets {
     pub(super) fn new(toolkit: Toolkit, cuda_dirs: Vec<PathBuf>) -> Self {
-        Self { toolkit, cuda_dirs, selected_by: RefCell::default() }
+        Self {
+            toolkit,
+            cuda_dirs,
+            selected_by: RefCell::default(),
+        }
     }
 }
 
@@ -33,31 +37,68 @@ fn as_markdown(word: &str) -> String {
         return text::escaped(word, "\\`~[]<>*_#");
     };
     let (before, rest) = word.split_at(start);
-    let url = rest.split([')', '<', '>', '"']).next().unwrap_or(rest).trim_end_matches(['.', ',', ';']);
-    format!("{}<{url}>{}", as_markdown(before), as_markdown(&rest[url.len()..]))
+    let url = rest
+        .split([')', '<', '>', '"'])
+        .next()
+        .unwrap_or(rest)
+        .trim_end_matches(['.', ',', ';']);
+    format!(
+        "{}<{url}>{}",
+        as_markdown(before),
+        as_markdown(&rest[url.len()..])
+    )
 }
 
 impl ParseCallbacks for Presets {
     fn modify_macro(&self, name: &str, tokens: &mut Vec<Token>) {
-        for token in tokens.iter().skip(1).filter_map(|token| str::from_utf8(&token.raw).ok()) {
+        for token in tokens
+            .iter()
+            .skip(1)
+            .filter_map(|token| str::from_utf8(&token.raw).ok())
+        {
             let symbol = Symbol::parse(token);
             // cuBLAS has `cublasSgemm_64` select `cublasSgemm_v2_64`.
             if symbol.base == name || token.replacen("_v2_", "_", 1) == name && token != name {
-                self.selected_by.borrow_mut().entry(token.to_owned()).or_insert_with(|| name.to_owned());
+                self.selected_by
+                    .borrow_mut()
+                    .entry(token.to_owned())
+                    .or_insert_with(|| name.to_owned());
             }
         }
     }
 
     fn generated_name_override(&self, item: ItemInfo<'_>) -> Option<String> {
-        let legacy = item.name.strip_suffix("_ptds").or(item.name.strip_suffix("_ptsz")).unwrap_or(item.name);
-        let name = self.selected_by.borrow().get(legacy).cloned().unwrap_or_else(|| legacy.to_owned());
+        let legacy = item
+            .name
+            .strip_suffix("_ptds")
+            .or(item.name.strip_suffix("_ptsz"))
+            .unwrap_or(item.name);
+        let name = self
+            .selected_by
+            .borrow()
+            .get(legacy)
+            .cloned()
+            .unwrap_or_else(|| legacy.to_owned());
         (item.kind == ItemKind::Function && name != item.name).then_some(name)
     }
 
     /// Doxygen's indents, brackets and fences would be read as code, links and doctests.
     fn process_comment(&self, comment: &str) -> Option<String> {
-        let line = |line: &str| line.split_whitespace().map(as_markdown).collect::<Vec<_>>().join(" ");
-        Some(comment.lines().map(line).collect::<Vec<_>>().join("\n").trim_end().to_owned())
+        let line = |line: &str| {
+            line.split_whitespace()
+                .map(as_markdown)
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        Some(
+            comment
+                .lines()
+                .map(line)
+                .collect::<Vec<_>>()
+                .join("\n")
+                .trim_end()
+                .to_owned(),
+        )
     }
 
     fn header_file(&self, path: &str) {
@@ -68,7 +109,9 @@ impl ParseCallbacks for Presets {
         let (cx, path) = (self.toolkit.cx(), Path::new(path));
         let is_generated = cx.out_dir().is_ok_and(|dir| path.starts_with(dir));
         let is_installed = self.cuda_dirs.iter().any(|dir| path.starts_with(dir))
-            || ["/usr/include", "/usr/lib"].iter().any(|dir| path.starts_with(dir));
+            || ["/usr/include", "/usr/lib"]
+                .iter()
+                .any(|dir| path.starts_with(dir));
         if !is_generated
             && !is_installed
             && let Err(error) = cx.cargo.watch_installed(path)

@@ -33,7 +33,12 @@ pub struct DriverApi {
 impl Toolkit {
     /// Starts a [`DriverApi`] with all functions, each with the signature that `cuda.h` gives its name.
     pub fn driver_api(&self) -> DriverApi {
-        DriverApi { toolkit: self.clone(), chosen: None, pins: BTreeMap::new(), per_thread: false }
+        DriverApi {
+            toolkit: self.clone(),
+            chosen: None,
+            pins: BTreeMap::new(),
+            per_thread: false,
+        }
     }
 }
 
@@ -52,7 +57,9 @@ impl DriverApi {
     /// Generates only these functions, and those that are pinned. A name may end in `_v2`, `_ptds` or `_ptsz` to mean
     /// that very export.
     pub fn functions(&mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> &mut Self {
-        self.chosen.get_or_insert_default().extend(text::owned(names));
+        self.chosen
+            .get_or_insert_default()
+            .extend(text::owned(names));
         self
     }
 
@@ -97,24 +104,41 @@ impl DriverApi {
             .to_string();
         let mut signatures = BTreeMap::new();
         for item in types.split("pub type ").skip(1) {
-            if let Some((name, rest)) = item.split(" ;").next().and_then(|item| item.split_once(" = "))
-                && let Some((parameters, _)) =
-                    rest.split_once("fn (").and_then(|(_, rest)| rest.rsplit_once(") -> CUresult"))
+            if let Some((name, rest)) = item
+                .split(" ;")
+                .next()
+                .and_then(|item| item.split_once(" = "))
+                && let Some((parameters, _)) = rest
+                    .split_once("fn (")
+                    .and_then(|(_, rest)| rest.rsplit_once(") -> CUresult"))
             {
                 signatures.insert(name, parameters);
             }
         }
-        let cuda_h =
-            std::fs::read(dir.join("cuda.h")).map_err(|cause| Error::io("read", &dir.join("cuda.h"), &cause))?;
-        let functions = self.resolve(&Typedefs::new(&String::from_utf8_lossy(&cuda_h), signatures.keys().copied()))?;
+        let cuda_h = std::fs::read(dir.join("cuda.h"))
+            .map_err(|cause| Error::io("read", &dir.join("cuda.h"), &cause))?;
+        let functions = self.resolve(&Typedefs::new(
+            &String::from_utf8_lossy(&cuda_h),
+            signatures.keys().copied(),
+        ))?;
 
-        let mut table =
-            format!("pub static FUNCTIONS: [(&str, ::cuda_build::runtime::DriverFunction); {}] = [\n", functions.len());
+        let mut table = format!(
+            "pub static FUNCTIONS: [(&str, ::cuda_build::runtime::DriverFunction); {}] = [\n",
+            functions.len()
+        );
         let mut code = String::new();
         for (index, (name, typedef)) in functions.iter().enumerate() {
-            let Typedef { base, version, per_thread } = typedef;
-            let parameters = signatures.get(typedef.name().as_str()).copied().unwrap_or_default();
-            let (per_thread, arguments) = (per_thread.is_some(), parameter_names(parameters).join(", "));
+            let Typedef {
+                base,
+                version,
+                per_thread,
+            } = typedef;
+            let parameters = signatures
+                .get(typedef.name().as_str())
+                .copied()
+                .unwrap_or_default();
+            let (per_thread, arguments) =
+                (per_thread.is_some(), parameter_names(parameters).join(", "));
             table += &format!(
                 "    ({name:?}, ::cuda_build::runtime::DriverFunction::new({base:?}, {version}, {per_thread})),\n"
             );
@@ -130,29 +154,50 @@ pub unsafe fn {name}({parameters}) -> ::cuda_build::Result<CUresult> {{
             );
         }
         // One item to a line keeps rustc's messages readable.
-        Ok(format!("{}\n{table}];\n{code}", types.replace(" ; ", ";\n").replace(" } ", " }\n")))
+        Ok(format!(
+            "{}\n{table}];\n{code}",
+            types.replace(" ; ", ";\n").replace(" } ", " }\n")
+        ))
     }
 
     fn resolve(&self, typedefs: &Typedefs) -> Result<BTreeMap<String, Typedef>> {
-        let resolve = |name: &str| typedefs.resolve(name, self.pins.get(name).copied(), self.per_thread);
+        let resolve =
+            |name: &str| typedefs.resolve(name, self.pins.get(name).copied(), self.per_thread);
         let mut functions = BTreeMap::new();
         if self.chosen.is_none() {
-            functions.extend(typedefs.declared.iter().filter_map(|name| Some((name.clone(), resolve(name)?))));
+            functions.extend(
+                typedefs
+                    .declared
+                    .iter()
+                    .filter_map(|name| Some((name.clone(), resolve(name)?))),
+            );
         }
         for name in self.chosen.iter().flatten().chain(self.pins.keys()) {
-            let is_known =
-                typedefs.declared.contains(name) || self.pins.contains_key(name) || Symbol::parse(name).base != name;
-            let Some(typedef) = resolve(name).filter(|_| is_known && name.chars().all(text::is_identifier_char)) else {
+            let is_known = typedefs.declared.contains(name)
+                || self.pins.contains_key(name)
+                || Symbol::parse(name).base != name;
+            let Some(typedef) =
+                resolve(name).filter(|_| is_known && name.chars().all(text::is_identifier_char))
+            else {
                 let releases = typedefs.releases(Symbol::parse(name).base);
                 if releases.is_empty() {
-                    let known: Vec<&str> =
-                        typedefs.declared.iter().map(String::as_str).filter(|known| known != name).collect();
+                    let known: Vec<&str> = typedefs
+                        .declared
+                        .iter()
+                        .map(String::as_str)
+                        .filter(|known| known != name)
+                        .collect();
                     let error = catalog::unknown("driver function", name, &known);
-                    return Err(error
-                        .note(format!("the cudaTypedefs.h of {} has no typedef for it", self.toolkit.0.installation)));
+                    return Err(error.note(format!(
+                        "the cudaTypedefs.h of {} has no typedef for it",
+                        self.toolkit.0.installation
+                    )));
                 }
-                return Err(Error::new(ErrorKind::BadSetting, format!("the driver function {name} has no such form"))
-                    .help(format!("pin it to one of the versions {releases:?}")));
+                return Err(Error::new(
+                    ErrorKind::BadSetting,
+                    format!("the driver function {name} has no such form"),
+                )
+                .help(format!("pin it to one of the versions {releases:?}")));
             };
             functions.insert(name.clone(), typedef);
         }

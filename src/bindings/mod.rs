@@ -26,7 +26,12 @@ fn files_in(dir: &Path, names: &str) -> Result<String> {
         _ if character.is_ascii_punctuation() => format!(r"\x{:02x}", character as u32),
         _ => character.to_string(),
     };
-    Ok(cargo::path_text(dir)?.chars().map(escape).collect::<String>() + SEPARATOR + names)
+    Ok(cargo::path_text(dir)?
+        .chars()
+        .map(escape)
+        .collect::<String>()
+        + SEPARATOR
+        + names)
 }
 
 fn needs_clang(what: &str, why: &str) -> Error {
@@ -42,11 +47,21 @@ impl From<BindgenError> for Error {
             .iter()
             .any(|name| text.contains(&format!("'{name}' file not found")))
         {
-            return needs_clang("clang's own headers, such as stddef.h, and the target's C library headers", &text);
+            return needs_clang(
+                "clang's own headers, such as stddef.h, and the target's C library headers",
+                &text,
+            );
         }
-        let error = Self::new(ErrorKind::CompilerFailed, "bindgen could not generate the bindings").note(text.trim());
+        let error = Self::new(
+            ErrorKind::CompilerFailed,
+            "bindgen could not generate the bindings",
+        )
+        .note(text.trim());
         match catalog::product_missed_in(&text) {
-            Some(product) => error.help(format!("add {:?} to the names that `bindgen` is given", product.name)),
+            Some(product) => error.help(format!(
+                "add {:?} to the names that `bindgen` is given",
+                product.name
+            )),
             None => error,
         }
     }
@@ -57,8 +72,10 @@ fn ensure_libclang() -> Result<()> {
     if clang_sys::is_loaded() {
         return Ok(());
     }
-    clang_sys::load()
-        .map_err(|why| needs_clang("libclang, which was not found", &why).help("or set LIBCLANG_PATH to its directory"))
+    clang_sys::load().map_err(|why| {
+        needs_clang("libclang, which was not found", &why)
+            .help("or set LIBCLANG_PATH to its directory")
+    })
 }
 
 impl Toolkit {
@@ -76,16 +93,28 @@ impl Toolkit {
     /// bindings.write_to_file(cuda_build::out_dir()?.join("bindings.rs"))?;
     /// # Ok::<(), cuda_build::Error>(())
     /// ```
-    pub fn bindgen(&self, header_sets: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Builder> {
+    pub fn bindgen(
+        &self,
+        header_sets: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Builder> {
         let (mut builder, cuda_dirs) = self.bindgen_without_allowlist(&text::owned(header_sets))?;
         let is_covered = |dir: &PathBuf| {
-            cuda_dirs.iter().any(|outer| dir != outer && dir.starts_with(outer) && !headers::is_system_dir(outer))
+            cuda_dirs.iter().any(|outer| {
+                dir != outer && dir.starts_with(outer) && !headers::is_system_dir(outer)
+            })
         };
         for dir in cuda_dirs.iter().filter(|dir| !is_covered(dir)) {
-            let start = if headers::is_system_dir(dir) { CUDA_FILE_NAMES } else { "" };
+            let start = if headers::is_system_dir(dir) {
+                CUDA_FILE_NAMES
+            } else {
+                ""
+            };
             builder = builder.allowlist_file(files_in(dir, &format!("{start}[ -~]*"))?);
         }
-        for dir in ["CARGO_MANIFEST_DIR", "OUT_DIR"].iter().filter_map(|name| self.cx().undeclared(name)) {
+        for dir in ["CARGO_MANIFEST_DIR", "OUT_DIR"]
+            .iter()
+            .filter_map(|name| self.cx().undeclared(name))
+        {
             builder = builder.allowlist_file(files_in(Path::new(&dir), ".*")?);
         }
         let any_relative_path = r"[^/\\][^:].*";
@@ -98,7 +127,8 @@ impl Toolkit {
         for name in header_sets {
             let product = catalog::header_set(name)?;
             if product.name == "cudart" && self.version().major >= 10 {
-                self.header_dir("crt").map_err(|error| error.note("the runtime's headers include it"))?;
+                self.header_dir("crt")
+                    .map_err(|error| error.note("the runtime's headers include it"))?;
             }
             files::push_new(&mut dirs, self.finder().header_dir(product)?.path);
         }
@@ -106,15 +136,25 @@ impl Toolkit {
         dirs.retain(|dir| !self.include_dirs().contains(dir));
         let mut searched = self.dirs_for_compiler();
         searched.extend(self.barriers(&dirs)?);
-        searched.extend(dirs.iter().filter(|dir| !headers::is_system_dir(dir)).cloned());
+        searched.extend(
+            dirs.iter()
+                .filter(|dir| !headers::is_system_dir(dir))
+                .cloned(),
+        );
         dirs.extend_from_slice(self.include_dirs());
 
         ensure_libclang()?;
         let mut builder = Builder::default()
             .clang_arg(format!("--target={}", self.cx().target.triple))
-            .default_enum_style(EnumVariation::NewType { is_bitfield: false, is_global: false })
+            .default_enum_style(EnumVariation::NewType {
+                is_bitfield: false,
+                is_global: false,
+            })
             .derive_default(true)
-            .parse_callbacks(Box::new(callbacks::Presets::new(self.clone(), dirs.clone())));
+            .parse_callbacks(Box::new(callbacks::Presets::new(
+                self.clone(),
+                dirs.clone(),
+            )));
         for dir in searched {
             builder = builder.clang_arg(format!("-I{}", cargo::path_text(&dir)?));
         }
@@ -123,25 +163,40 @@ impl Toolkit {
 
     /// A directory of headers that fail, one for each that the toolkit lacks and that clang would find elsewhere.
     fn barriers(&self, add_on_dirs: &[PathBuf]) -> Result<Option<PathBuf>> {
-        let mut elsewhere: Vec<PathBuf> =
-            headers::SEARCH_VARIABLES.iter().flat_map(|name| self.dirs_in_variable(name)).collect();
-        elsewhere.extend(["usr/local/include", "usr/include"].map(|dir| self.cx().system_path(dir)));
+        let mut elsewhere: Vec<PathBuf> = headers::SEARCH_VARIABLES
+            .iter()
+            .flat_map(|name| self.dirs_in_variable(name))
+            .collect();
+        elsewhere
+            .extend(["usr/local/include", "usr/include"].map(|dir| self.cx().system_path(dir)));
         elsewhere.extend_from_slice(add_on_dirs);
-        let holds = |dirs: &[PathBuf], header: &str| dirs.iter().any(|dir| dir.join(header).is_file());
+        let holds =
+            |dirs: &[PathBuf], header: &str| dirs.iter().any(|dir| dir.join(header).is_file());
         let mut barriers = Vec::new();
         for (header, product) in headers::markers() {
             if holds(&elsewhere, header) && !holds(self.include_dirs(), header) {
                 // With a variable that names its place, the product is found, and its directory comes after this one.
-                barriers.extend(self.finder().header_dir(product).err().map(|error| (header, error.to_string())));
+                barriers.extend(
+                    self.finder()
+                        .header_dir(product)
+                        .err()
+                        .map(|error| (header, error.to_string())),
+                );
             }
         }
         if barriers.is_empty() {
             return Ok(None);
         }
-        let dir = self.cx().work_dir(&format!("missing-{}", text::short_hash(&format!("{barriers:?}"))))?;
+        let dir = self.cx().work_dir(&format!(
+            "missing-{}",
+            text::short_hash(&format!("{barriers:?}"))
+        ))?;
         for (header, report) in barriers {
             files::create_dir(files::dir_of(&dir.join(header)))?;
-            files::write(&dir.join(header), format!("#error {:?}\n", report.replace("\n ", ";")).as_bytes())?;
+            files::write(
+                &dir.join(header),
+                format!("#error {:?}\n", report.replace("\n ", ";")).as_bytes(),
+            )?;
         }
         Ok(Some(dir))
     }

@@ -18,10 +18,18 @@ pub(super) struct Symbol<'a> {
 
 impl<'a> Symbol<'a> {
     pub(super) fn parse(name: &'a str) -> Self {
-        let per_thread = ["_ptds", "_ptsz"].into_iter().find(|suffix| name.ends_with(suffix));
+        let per_thread = ["_ptds", "_ptsz"]
+            .into_iter()
+            .find(|suffix| name.ends_with(suffix));
         let name = &name[..name.len() - per_thread.map_or(0, str::len)];
-        let numbered = name.rsplit_once("_v").and_then(|(base, number)| Some((base, number.parse().ok()?)));
-        Self { base: numbered.map_or(name, |(base, _)| base), number: numbered.map(|(_, number)| number), per_thread }
+        let numbered = name
+            .rsplit_once("_v")
+            .and_then(|(base, number)| Some((base, number.parse().ok()?)));
+        Self {
+            base: numbered.map_or(name, |(base, _)| base),
+            number: numbered.map(|(_, number)| number),
+            per_thread,
+        }
     }
 }
 
@@ -35,7 +43,12 @@ pub(super) struct Typedef {
 
 impl Typedef {
     pub(super) fn name(&self) -> String {
-        format!("PFN_{}_v{}{}", self.base, self.version, self.per_thread.unwrap_or_default())
+        format!(
+            "PFN_{}_v{}{}",
+            self.base,
+            self.version,
+            self.per_thread.unwrap_or_default()
+        )
     }
 }
 
@@ -52,22 +65,43 @@ pub(super) struct Typedefs {
 impl Typedefs {
     pub(super) fn new<'a>(cuda_h: &str, typedef_names: impl Iterator<Item = &'a str>) -> Self {
         let mut all = Self::default();
-        for symbol in typedef_names.filter_map(|name| name.strip_prefix("PFN_")).map(Symbol::parse) {
+        for symbol in typedef_names
+            .filter_map(|name| name.strip_prefix("PFN_"))
+            .map(Symbol::parse)
+        {
             if let Some(version) = symbol.number {
-                let typedef = Typedef { base: symbol.base.to_owned(), version, per_thread: symbol.per_thread };
-                all.versions.entry(typedef.base.clone()).or_default().insert(typedef);
+                let typedef = Typedef {
+                    base: symbol.base.to_owned(),
+                    version,
+                    per_thread: symbol.per_thread,
+                };
+                all.versions
+                    .entry(typedef.base.clone())
+                    .or_default()
+                    .insert(typedef);
             }
         }
         let is_function = |word: &&str| word.starts_with("cu");
         // What follows the first `#undef` is for building the driver itself.
         let public = cuda_h.split("#undef cu").next().unwrap_or_default();
         for after_marker in public.split("CUDAAPI ").skip(1) {
-            all.declared.extend(text::identifiers(after_marker).next().filter(is_function).map(str::to_owned));
+            all.declared.extend(
+                text::identifiers(after_marker)
+                    .next()
+                    .filter(is_function)
+                    .map(str::to_owned),
+            );
         }
-        for (name, value) in public.lines().filter_map(version::parse_define).filter(|(name, _)| is_function(name)) {
+        for (name, value) in public
+            .lines()
+            .filter_map(version::parse_define)
+            .filter(|(name, _)| is_function(name))
+        {
             if let Some(export) = text::identifiers(value).find(is_function) {
                 all.declared.insert(name.to_owned());
-                all.macros.entry(name.to_owned()).or_insert_with(|| export.to_owned());
+                all.macros
+                    .entry(name.to_owned())
+                    .or_insert_with(|| export.to_owned());
             }
         }
         all
@@ -75,14 +109,26 @@ impl Typedefs {
 
     /// The releases in which a function's signature changed.
     pub(super) fn releases(&self, base: &str) -> Vec<u32> {
-        let legacy = self.versions.get(base).into_iter().flatten().filter(|typedef| typedef.per_thread.is_none());
+        let legacy = self
+            .versions
+            .get(base)
+            .into_iter()
+            .flatten()
+            .filter(|typedef| typedef.per_thread.is_none());
         legacy.map(|typedef| typedef.version).collect()
     }
 
     /// The typedef for `name` as it is in the release `pin`, or else as `cuda.h` has it.
-    pub(super) fn resolve(&self, name: &str, pin: Option<u32>, per_thread: bool) -> Option<Typedef> {
+    pub(super) fn resolve(
+        &self,
+        name: &str,
+        pin: Option<u32>,
+        per_thread: bool,
+    ) -> Option<Typedef> {
         let asked = Symbol::parse(name);
-        let export = self.macros.get(&name[..name.len() - asked.per_thread.map_or(0, str::len)]);
+        let export = self
+            .macros
+            .get(&name[..name.len() - asked.per_thread.map_or(0, str::len)]);
         let Symbol { base, number, .. } = export
             .filter(|_| pin.is_none() && asked.per_thread.is_none())
             .map_or_else(|| Symbol::parse(name), |export| Symbol::parse(export));
@@ -91,14 +137,22 @@ impl Typedefs {
             Some(pin) => releases.iter().rposition(|release| *release <= pin)?,
             None => (number.unwrap_or(1) as usize).checked_sub(1)?,
         };
-        let (first, next) = (*releases.get(generation)?, releases.get(generation + 1).copied().unwrap_or(u32::MAX));
-        let mut forms = self.versions.get(base)?.iter().filter(|typedef| (first..next).contains(&typedef.version));
+        let (first, next) = (
+            *releases.get(generation)?,
+            releases.get(generation + 1).copied().unwrap_or(u32::MAX),
+        );
+        let mut forms = self
+            .versions
+            .get(base)?
+            .iter()
+            .filter(|typedef| (first..next).contains(&typedef.version));
         let threaded = forms.clone().rfind(|typedef| typedef.per_thread.is_some());
         match asked.per_thread {
             Some(_) => threaded.cloned(),
-            None => {
-                threaded.filter(|_| per_thread).or_else(|| forms.find(|typedef| typedef.per_thread.is_none())).cloned()
-            }
+            None => threaded
+                .filter(|_| per_thread)
+                .or_else(|| forms.find(|typedef| typedef.per_thread.is_none()))
+                .cloned(),
         }
     }
 }
@@ -109,9 +163,21 @@ mod tests {
 
     #[test]
     fn names_resolve_to_their_generation() {
-        let names = ["PFN_cuCopy_v2000", "PFN_cuCopy_v3020", "PFN_cuCopy_v7000_ptds", "PFN_cuCopy_v13000"];
-        let typedefs = Typedefs::new("#define cuCopy  __CUDA_API_PTDS(cuCopy_v2)\n", names.into_iter());
-        let resolve = |name, pin, per_thread| typedefs.resolve(name, pin, per_thread).map(|typedef| typedef.name());
+        let names = [
+            "PFN_cuCopy_v2000",
+            "PFN_cuCopy_v3020",
+            "PFN_cuCopy_v7000_ptds",
+            "PFN_cuCopy_v13000",
+        ];
+        let typedefs = Typedefs::new(
+            "#define cuCopy  __CUDA_API_PTDS(cuCopy_v2)\n",
+            names.into_iter(),
+        );
+        let resolve = |name, pin, per_thread| {
+            typedefs
+                .resolve(name, pin, per_thread)
+                .map(|typedef| typedef.name())
+        };
         assert_eq!(resolve("cuCopy", None, false).unwrap(), names[1]);
         assert_eq!(resolve("cuCopy", None, true).unwrap(), names[2]);
         assert_eq!(resolve("cuCopy_v2_ptds", None, false).unwrap(), names[2]);

@@ -47,11 +47,17 @@ const fn shared(name: &'static str, product: &'static str) -> Library {
 }
 
 const fn numbered(name: &'static str, product: &'static str) -> Library {
-    Library { numbered_like_toolkit: true, ..shared(name, product) }
+    Library {
+        numbered_like_toolkit: true,
+        ..shared(name, product)
+    }
 }
 
 const fn static_only(name: &'static str, product: &'static str) -> Library {
-    Library { shared: false, ..shared(name, product).archive(&[]) }
+    Library {
+        shared: false,
+        ..shared(name, product).archive(&[])
+    }
 }
 
 const fn npp(name: &'static str) -> Library {
@@ -64,19 +70,32 @@ impl Library {
     }
 
     const fn archive(self, needs: &'static [&'static str]) -> Self {
-        Self { archive: Some(needs), ..self }
+        Self {
+            archive: Some(needs),
+            ..self
+        }
     }
 
     const fn archive_stems(self, archive_stems: &'static [&'static str]) -> Self {
-        Self { archive_stems, ..self }
+        Self {
+            archive_stems,
+            ..self
+        }
     }
 
     const fn files(self, stem: &'static str, dll_stem: &'static str) -> Self {
-        Self { stem, dll_stem, ..self }
+        Self {
+            stem,
+            dll_stem,
+            ..self
+        }
     }
 
     const fn companions(self) -> Self {
-        Self { has_companions: true, ..self }
+        Self {
+            has_companions: true,
+            ..self
+        }
     }
 
     const fn since(self, since: u64) -> Self {
@@ -84,7 +103,10 @@ impl Library {
     }
 
     const fn linux(self) -> Self {
-        Self { linux_only: true, ..self }
+        Self {
+            linux_only: true,
+            ..self
+        }
     }
 
     pub(crate) fn product(&self) -> &'static Product {
@@ -101,7 +123,11 @@ impl Library {
     }
 
     pub(crate) fn shared_stem(&self, target: &Target) -> &'static str {
-        if target.is_windows() { self.dll_stem } else { self.stem }
+        if target.is_windows() {
+            self.dll_stem
+        } else {
+            self.stem
+        }
     }
 
     /// The stems of the static form, the usual one first.
@@ -117,15 +143,21 @@ impl Library {
 pub(crate) static LIBRARIES: &[Library] = &[
     shared("cuda", "cuda").files("cuda", "nvcuda"),
     numbered("cudart", "cudart").archive(&[]),
-    numbered("nvrtc", "nvrtc").archive(&["nvrtc-builtins", "nvptxcompiler"]).companions(),
+    numbered("nvrtc", "nvrtc")
+        .archive(&["nvrtc-builtins", "nvptxcompiler"])
+        .companions(),
     shared("nvml", "nvml").files("nvidia-ml", "nvml"),
     shared("nvcudla", "nvcudla"),
-    static_only("cudadevrt", "cudart").archive(&["cudart"]).archive_stems(&["cudadevrt"]),
+    static_only("cudadevrt", "cudart")
+        .archive(&["cudart"])
+        .archive_stems(&["cudadevrt"]),
     static_only("culibos", "culibos").archive_stems(&["culibos"]),
     static_only("cufilt", "cuxxfilt").archive_stems(&["cufilt"]),
     static_only("nvptxcompiler", "nvptxcompiler").since(11),
     static_only("nvrtc-builtins", "nvrtc"),
-    numbered("nvJitLink", "nvjitlink").archive(&["nvptxcompiler"]).since(12),
+    numbered("nvJitLink", "nvjitlink")
+        .archive(&["nvptxcompiler"])
+        .since(12),
     numbered("nvfatbin", "nvfatbin").archive(&[]).since(12),
     shared("nvvm", "nvvm"),
     shared("nvToolsExt", "nvtx"),
@@ -134,25 +166,37 @@ pub(crate) static LIBRARIES: &[Library] = &[
     shared("nvperf_host", "cupti").archive(&[]),
     shared("cudla", "cudla"),
     shared("cufile", "cufile").archive(&["culibos", "cudart"]),
-    Library { system_library: Some("ibverbs"), ..shared("cufile_rdma", "cufile").archive(&["cufile"]) },
-    numbered("cublas", "cublas").needs(&["cublasLt"]).archive(&["cublasLt", "culibos", "cudart"]),
-    numbered("cublasLt", "cublas").archive(&["culibos", "cudart"]).since(10),
+    Library {
+        system_library: Some("ibverbs"),
+        ..shared("cufile_rdma", "cufile").archive(&["cufile"])
+    },
+    numbered("cublas", "cublas")
+        .needs(&["cublasLt"])
+        .archive(&["cublasLt", "culibos", "cudart"]),
+    numbered("cublasLt", "cublas")
+        .archive(&["culibos", "cudart"])
+        .since(10),
     numbered("nvblas", "cublas").needs(&["cublas", "cublasLt"]),
-    shared("cufft", "cufft").needs(&["nvJitLink"]).archive(&["culibos", "cudart"]),
+    shared("cufft", "cufft")
+        .needs(&["nvJitLink"])
+        .archive(&["culibos", "cudart"]),
     static_only("cufft_nocallback", "cufft")
         .archive(&["culibos", "cudart"])
         .archive_stems(&["cufft_static_nocallback"]),
-    shared("cufftw", "cufft").needs(&["cufft"]).archive(&["cufft"]),
+    shared("cufftw", "cufft")
+        .needs(&["cufft"])
+        .archive(&["cufft"]),
     shared("curand", "curand").archive(&["culibos", "cudart"]),
-    shared("cusparse", "cusparse").needs(&["nvJitLink"]).archive(&["nvJitLink", "culibos", "cudart"]),
-    shared("cusolver", "cusolver").needs(&["nvJitLink", "cusparse", "cublasLt", "cublas"]).archive(&[
-        "cusolver_lapack",
-        "cusolver_metis",
-        "cublas",
-        "cusparse",
-    ]),
-    static_only("cusolver_lapack", "cusolver").archive_stems(&["cusolver_lapack_static", "lapack_static"]),
-    static_only("cusolver_metis", "cusolver").archive_stems(&["cusolver_metis_static", "metis_static"]),
+    shared("cusparse", "cusparse")
+        .needs(&["nvJitLink"])
+        .archive(&["nvJitLink", "culibos", "cudart"]),
+    shared("cusolver", "cusolver")
+        .needs(&["nvJitLink", "cusparse", "cublasLt", "cublas"])
+        .archive(&["cusolver_lapack", "cusolver_metis", "cublas", "cusparse"]),
+    static_only("cusolver_lapack", "cusolver")
+        .archive_stems(&["cusolver_lapack_static", "lapack_static"]),
+    static_only("cusolver_metis", "cusolver")
+        .archive_stems(&["cusolver_metis_static", "metis_static"]),
     shared("cusolverMg", "cusolver").needs(&["nvJitLink", "cublasLt", "cublas"]),
     numbered("nvjpeg", "nvjpeg").archive(&["culibos", "cudart"]),
     numbered("nppc", "npp").archive(&["culibos", "cudart"]),
@@ -166,11 +210,20 @@ pub(crate) static LIBRARIES: &[Library] = &[
     npp("nppisu"),
     npp("nppitc"),
     npp("npps"),
-    shared("cudnn", "cudnn").needs(&["cublasLt", "nvrtc"]).archive(&["cublas"]).companions(),
+    shared("cudnn", "cudnn")
+        .needs(&["cublasLt", "nvrtc"])
+        .archive(&["cublas"])
+        .companions(),
     shared("nccl", "nccl").archive(&["cudart"]),
-    shared("cutensor", "cutensor").needs(&["cublasLt"]).archive(&["cublasLt"]),
-    shared("cutensorMg", "cutensor").needs(&["cutensor", "cublasLt"]).archive(&["cutensor"]),
-    shared("cutensorMp", "cutensor").needs(&["cutensor", "cublasLt", "cudart", "nccl"]).linux(),
+    shared("cutensor", "cutensor")
+        .needs(&["cublasLt"])
+        .archive(&["cublasLt"]),
+    shared("cutensorMg", "cutensor")
+        .needs(&["cutensor", "cublasLt"])
+        .archive(&["cutensor"]),
+    shared("cutensorMp", "cutensor")
+        .needs(&["cutensor", "cublasLt", "cudart", "nccl"])
+        .linux(),
     shared("cusparseLt", "cusparseLt"),
     shared("cudss", "cudss").needs(&["cublas", "cublasLt", "nvrtc"]),
     shared("mathdx", "mathdx").needs(&["nvrtc"]),
@@ -178,9 +231,16 @@ pub(crate) static LIBRARIES: &[Library] = &[
     shared("cublasmp", "cublasmp").needs(&["cublas", "cublasLt", "nccl", "nvshmem_host"]),
     shared("cufftMp", "cufftMp").needs(&["nvshmem_host"]),
     shared("nvshmem_host", "nvshmem"),
-    static_only("nvshmem_device", "nvshmem").archive(&["cudart"]).archive_stems(&["nvshmem_device"]),
+    static_only("nvshmem_device", "nvshmem")
+        .archive(&["cudart"])
+        .archive_stems(&["nvshmem_device"]),
     shared("nvpl_fftw", "nvpl_fftw"),
-    shared("cudensitymat", "cudensitymat").needs(&["cutensornet", "cutensor", "cusolver", "curand"]),
+    shared("cudensitymat", "cudensitymat").needs(&[
+        "cutensornet",
+        "cutensor",
+        "cusolver",
+        "curand",
+    ]),
     shared("cupauliprop", "cupauliprop"),
     shared("custabilizer", "custabilizer"),
     shared("custatevec", "custatevec").needs(&["cublas", "cublasLt"]),

@@ -34,21 +34,34 @@ const BINARIES: &[(&str, &str)] = &[
     ("nsight-compute", "nsight-compute"),
 ];
 
-const BITCODE: &[(&str, &str)] = &[("device", "nvvm"), ("nccl_device", "nccl"), ("nvshmem_device", "nvshmem")];
+const BITCODE: &[(&str, &str)] = &[
+    ("device", "nvvm"),
+    ("nccl_device", "nccl"),
+    ("nvshmem_device", "nvshmem"),
+];
 
 /// The names that [`Toolkit::dynamic_lib`](crate::Toolkit::dynamic_lib) takes.
 pub fn dynamic_libs() -> impl Iterator<Item = &'static str> {
-    LIBRARIES.iter().filter(|library| library.shared).map(|library| library.name)
+    LIBRARIES
+        .iter()
+        .filter(|library| library.shared)
+        .map(|library| library.name)
 }
 
 /// The names that [`Toolkit::static_lib`](crate::Toolkit::static_lib) takes. Each may also end in `_static`.
 pub fn static_libs() -> impl Iterator<Item = &'static str> {
-    LIBRARIES.iter().filter(|library| library.archive.is_some()).map(|library| library.name)
+    LIBRARIES
+        .iter()
+        .filter(|library| library.archive.is_some())
+        .map(|library| library.name)
 }
 
 /// The names that [`Toolkit::header_dir`](crate::Toolkit::header_dir) takes, besides those of libraries.
 pub fn header_sets() -> impl Iterator<Item = &'static str> {
-    PRODUCTS.iter().filter(|product| !product.headers.is_empty()).map(|product| product.name)
+    PRODUCTS
+        .iter()
+        .filter(|product| !product.headers.is_empty())
+        .map(|product| product.name)
 }
 
 /// The names that [`Toolkit::binary`](crate::Toolkit::binary) takes.
@@ -62,7 +75,10 @@ pub fn bitcode_libs() -> impl Iterator<Item = &'static str> {
 }
 
 pub(crate) fn unknown(kind: &str, name: &str, known: &[&str]) -> Error {
-    let error = Error::new(ErrorKind::UnknownName, format!("{name:?} is not a known CUDA {kind}"));
+    let error = Error::new(
+        ErrorKind::UnknownName,
+        format!("{name:?} is not a known CUDA {kind}"),
+    );
     match text::nearest(name.trim(), known) {
         Some(nearest) => error.help(format!("did you mean `{nearest}`?")),
         None => error,
@@ -81,8 +97,18 @@ pub(crate) fn library_index(name: &str) -> Result<usize> {
     LIBRARIES
         .iter()
         .position(|library| is(library.name))
-        .or_else(|| LIBRARIES.iter().position(|library| is(library.stem) || library.archives().iter().any(|a| is(a))))
-        .ok_or_else(|| not_in_catalog("library", name, &LIBRARIES.iter().map(|known| known.name).collect::<Vec<_>>()))
+        .or_else(|| {
+            LIBRARIES
+                .iter()
+                .position(|library| is(library.stem) || library.archives().iter().any(|a| is(a)))
+        })
+        .ok_or_else(|| {
+            not_in_catalog(
+                "library",
+                name,
+                &LIBRARIES.iter().map(|known| known.name).collect::<Vec<_>>(),
+            )
+        })
 }
 
 pub(crate) fn library(name: &str) -> Result<&'static Library> {
@@ -91,7 +117,10 @@ pub(crate) fn library(name: &str) -> Result<&'static Library> {
 
 /// A product by the exact name that our own tables use.
 pub(crate) fn product(name: &str) -> &'static Product {
-    PRODUCTS.iter().find(|product| product.name == name).unwrap_or(&PRODUCTS[0])
+    PRODUCTS
+        .iter()
+        .find(|product| product.name == name)
+        .unwrap_or(&PRODUCTS[0])
 }
 
 pub(crate) fn header_set(name: &str) -> Result<&'static Product> {
@@ -106,15 +135,37 @@ pub(crate) fn header_set(name: &str) -> Result<&'static Product> {
 /// The product of a header that gcc, clang, MSVC or NVRTC says is missing.
 #[cfg(any(feature = "bindgen", feature = "kernels"))]
 pub(crate) fn product_missed_in(log: &str) -> Option<&'static Product> {
-    let forms = [" {}: No such file", "'{}' file not found", "file: '{}'", "source file \"{}\""];
-    let is_missed = |header: &&str| forms.iter().any(|form| log.contains(&form.replace("{}", header)));
-    PRODUCTS.iter().find(|product| product.headers.iter().any(is_missed))
+    let forms = [
+        " {}: No such file",
+        "'{}' file not found",
+        "file: '{}'",
+        "source file \"{}\"",
+    ];
+    let is_missed = |header: &&str| {
+        forms
+            .iter()
+            .any(|form| log.contains(&form.replace("{}", header)))
+    };
+    PRODUCTS
+        .iter()
+        .find(|product| product.headers.iter().any(is_missed))
 }
 
-fn shipped(table: &[(&'static str, &str)], kind: &str, name: &str) -> Result<(&'static str, &'static Product)> {
-    match table.iter().find(|(known, _)| known.eq_ignore_ascii_case(name.trim())) {
+fn shipped(
+    table: &[(&'static str, &str)],
+    kind: &str,
+    name: &str,
+) -> Result<(&'static str, &'static Product)> {
+    match table
+        .iter()
+        .find(|(known, _)| known.eq_ignore_ascii_case(name.trim()))
+    {
         Some((known, owner)) => Ok((known, product(owner))),
-        None => Err(not_in_catalog(kind, name, &table.iter().map(|(known, _)| *known).collect::<Vec<_>>())),
+        None => Err(not_in_catalog(
+            kind,
+            name,
+            &table.iter().map(|(known, _)| *known).collect::<Vec<_>>(),
+        )),
     }
 }
 
@@ -138,8 +189,18 @@ mod tests {
         for (index, entry) in LIBRARIES.iter().enumerate() {
             assert_eq!(entry.product().name, entry.product);
             assert_eq!(library_index(&entry.name.to_uppercase()).unwrap(), index);
-            assert!(entry.needs.iter().all(|name| library(name).unwrap().shared), "{}", entry.name);
-            assert!(entry.archive.unwrap_or_default().iter().all(|name| library(name).unwrap().archive.is_some()));
+            assert!(
+                entry.needs.iter().all(|name| library(name).unwrap().shared),
+                "{}",
+                entry.name
+            );
+            assert!(
+                entry
+                    .archive
+                    .unwrap_or_default()
+                    .iter()
+                    .all(|name| library(name).unwrap().archive.is_some())
+            );
         }
     }
 }

@@ -8,7 +8,10 @@ use crate::catalog::{self, LIBRARIES, Origin};
 use crate::compiler::host;
 use crate::discovery;
 use crate::environment::Context;
-use crate::{Config, Error, ErrorKind, Installation, Located, Nvrtc, Result, Toolkit, guard, runtime, version};
+use crate::{
+    Config, Error, ErrorKind, Installation, Located, Nvrtc, Result, Toolkit, guard, runtime,
+    version,
+};
 
 fn path(path: &Path) -> Value {
     path.to_string_lossy().into()
@@ -31,7 +34,12 @@ pub(super) fn installation(found: &Installation) -> Value {
 }
 
 pub(super) fn warnings(toolkit: &Toolkit) -> Vec<String> {
-    toolkit.directives().iter().filter_map(|line| line.strip_prefix("cargo:warning=")).map(str::to_owned).collect()
+    toolkit
+        .directives()
+        .iter()
+        .filter_map(|line| line.strip_prefix("cargo:warning="))
+        .map(str::to_owned)
+        .collect()
 }
 
 fn nvrtc(snapshot: &Nvrtc) -> Value {
@@ -57,10 +65,14 @@ struct Findings {
 impl Findings {
     /// A part that is missing is no problem until a crate asks for it.
     fn note<T>(&mut self, result: Result<T>) -> Option<T> {
-        let is_problem = |error: &&Error| !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotAvailable);
+        let is_problem =
+            |error: &&Error| !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotAvailable);
         let found = result.as_ref().err().filter(is_problem).map(problem);
-        self.problems
-            .extend(found.filter(|found| self.problems.iter().all(|known| known["summary"] != found["summary"])));
+        self.problems.extend(found.filter(|found| {
+            self.problems
+                .iter()
+                .all(|known| known["summary"] != found["summary"])
+        }));
         result.ok()
     }
 
@@ -73,10 +85,11 @@ impl Findings {
     ) -> Value {
         let mut parts = Map::new();
         for name in names {
-            let found = find(toolkit.finder().quietly(), name).or_else(|error| match error.kind() {
-                ErrorKind::Incompatible => find(toolkit.finder(), name),
-                _ => Err(error),
-            });
+            let found =
+                find(toolkit.finder().quietly(), name).or_else(|error| match error.kind() {
+                    ErrorKind::Incompatible => find(toolkit.finder(), name),
+                    _ => Err(error),
+                });
             if let Some(found) = self.note(found) {
                 parts.insert(
                     name.to_owned(),
@@ -88,9 +101,12 @@ impl Findings {
     }
 
     fn examine_parts(&mut self, toolkit: &Toolkit) -> Value {
-        let shared = LIBRARIES.iter().filter(|library| library.shared && library.product().origin != Origin::Driver);
+        let shared = LIBRARIES
+            .iter()
+            .filter(|library| library.shared && library.product().origin != Origin::Driver);
         let quiet = toolkit.finder().quietly();
-        if let Ok(linker) = catalog::library("nvJitLink").and_then(|library| quiet.shared(library)) {
+        if let Ok(linker) = catalog::library("nvJitLink").and_then(|library| quiet.shared(library))
+        {
             self.note(guard::jit_linker_fits_toolkit(toolkit.finder(), &linker));
         }
         json!({
@@ -103,29 +119,52 @@ impl Findings {
     }
 
     fn examine_compiler(&mut self, toolkit: &Toolkit, report: &mut Value) {
-        let Some(nvcc) = toolkit.can_compile().then(|| self.note(toolkit.compiler())).flatten() else { return };
+        let Some(nvcc) = toolkit
+            .can_compile()
+            .then(|| self.note(toolkit.compiler()))
+            .flatten()
+        else {
+            return;
+        };
         report["nvcc"] = json!({ "path": path(nvcc.path()), "version": nvcc.version().map(ToString::to_string) });
         report["archs"] = json!(toolkit.supported_archs().unwrap_or_default());
-        if let Ok(cudadevrt) =
-            catalog::library("cudadevrt").and_then(|library| toolkit.finder().quietly().archive(library))
+        if let Ok(cudadevrt) = catalog::library("cudadevrt")
+            .and_then(|library| toolkit.finder().quietly().archive(library))
         {
             self.note(guard::device_runtime_fits(toolkit.finder(), &cudadevrt));
         }
         match host::choose(toolkit, None) {
-            Err(missing) if missing.kind() == ErrorKind::NotFound => self.warnings.push(missing.to_string()),
-            chosen => report["host_compiler"] = json!(self.note(chosen).map(|compiler| compiler.to_string())),
+            Err(missing) if missing.kind() == ErrorKind::NotFound => {
+                self.warnings.push(missing.to_string())
+            }
+            chosen => {
+                report["host_compiler"] =
+                    json!(self.note(chosen).map(|compiler| compiler.to_string()))
+            }
         }
     }
 }
 
 pub(super) fn examine(config: &Config, cx: &Context) -> Value {
     let (mut findings, candidates) = (Findings::default(), discovery::all(cx, None));
-    let toolkit = config.probe().inspect_err(|error| findings.problems.push(problem(error))).ok();
+    let toolkit = config
+        .probe()
+        .inspect_err(|error| findings.problems.push(problem(error)))
+        .ok();
     // A toolkit that fails `--require` is still the one to describe.
-    let toolkit = toolkit.or_else(|| config.clone().version("*").require_headers(false).probe().ok());
+    let toolkit = toolkit.or_else(|| {
+        config
+            .clone()
+            .version("*")
+            .require_headers(false)
+            .probe()
+            .ok()
+    });
     let chosen = toolkit.as_ref().map(|toolkit| &toolkit.0.installation);
-    let others =
-        candidates.found.iter().filter(|other| chosen.is_none_or(|chosen| chosen.prefix.real != other.prefix.real));
+    let others = candidates
+        .found
+        .iter()
+        .filter(|other| chosen.is_none_or(|chosen| chosen.prefix.real != other.prefix.real));
     let gpus = runtime::usable_gpus().unwrap_or_default().iter();
     let driver = runtime::driver_version();
     let mut report = json!({
@@ -153,8 +192,14 @@ pub(super) fn examine(config: &Config, cx: &Context) -> Value {
     if let Some(toolkit) = &toolkit {
         findings.examine_compiler(toolkit, &mut report);
         findings.warnings.extend(warnings(toolkit));
-        if let Some(driver) = driver.ok().filter(|driver| driver.major < toolkit.version().major && !cx.is_cross()) {
-            let (newest, needed) = (version::release(&driver), guard::oldest_driver(toolkit.version().major));
+        if let Some(driver) = driver
+            .ok()
+            .filter(|driver| driver.major < toolkit.version().major && !cx.is_cross())
+        {
+            let (newest, needed) = (
+                version::release(&driver),
+                guard::oldest_driver(toolkit.version().major),
+            );
             findings.warnings.push(format!(
                 "this machine's driver runs up to CUDA {newest}; programs built with this toolkit need driver {needed}"
             ));

@@ -100,18 +100,40 @@ pub fn main() -> ExitCode {
                 config.version(&range);
             }
             let report = doctor::examine(&config, &cx);
-            (if json { format!("{report:#}") } else { render::doctor(&report) }, report["usable"] == true)
+            (
+                if json {
+                    format!("{report:#}")
+                } else {
+                    render::doctor(&report)
+                },
+                report["usable"] == true,
+            )
         }
         Command::Find { kind, name } => match find(&mut config, &cx, kind, &name) {
             Ok(found) => (found.path().display().to_string(), true),
             Err(error) => {
-                let _ = writeln!(anstream::stderr(), "{}", render::problem("error", &doctor::problem(&error)));
+                let _ = writeln!(
+                    anstream::stderr(),
+                    "{}",
+                    render::problem("error", &doctor::problem(&error))
+                );
                 return ExitCode::FAILURE;
             }
         },
         Command::List { json } => {
-            let installations: Value = config.find_toolkits().iter().map(doctor::installation).collect();
-            (if json { format!("{installations:#}") } else { render::list(&installations) }, true)
+            let installations: Value = config
+                .find_toolkits()
+                .iter()
+                .map(doctor::installation)
+                .collect();
+            (
+                if json {
+                    format!("{installations:#}")
+                } else {
+                    render::list(&installations)
+                },
+                true,
+            )
         }
         Command::Catalog => (render::catalog(), true),
     };

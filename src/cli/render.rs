@@ -24,14 +24,20 @@ fn items(value: &Value) -> &[Value] {
 
 fn row(label: &str, value: &str) -> String {
     let value = if value.is_empty() { "none" } else { value };
-    format!("{BOLD}{label:<LABEL_WIDTH$}{BOLD:#}{}", value.replace('\n', &format!("\n{:LABEL_WIDTH$}", "")))
+    format!(
+        "{BOLD}{label:<LABEL_WIDTH$}{BOLD:#}{}",
+        value.replace('\n', &format!("\n{:LABEL_WIDTH$}", ""))
+    )
 }
 
 /// A list with commas, in lines that fit beside the labels.
 fn wrapped(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let mut lines: Vec<String> = Vec::new();
     for word in words {
-        match lines.last_mut().filter(|line| LABEL_WIDTH + line.len() + word.as_ref().len() + 3 <= LINE_WIDTH) {
+        match lines
+            .last_mut()
+            .filter(|line| LABEL_WIDTH + line.len() + word.as_ref().len() + 3 <= LINE_WIDTH)
+        {
             Some(line) => *line += &format!(", {}", word.as_ref()),
             None => lines.push(word.as_ref().to_owned()),
         }
@@ -47,21 +53,36 @@ pub(super) fn problem(label: &str, problem: &Value) -> String {
     let mut report = format!("{BAD}{label}{BAD:#}: {}", text(&problem["summary"]));
     for (label, key, style) in [("note", "notes", BOLD), ("help", "fixes", HELP)] {
         for line in items(&problem[key]) {
-            report += &format!("\n  {style}{label}{style:#}: {}", text(line).replace('\n', "\n        "));
+            report += &format!(
+                "\n  {style}{label}{style:#}: {}",
+                text(line).replace('\n', "\n        ")
+            );
         }
     }
     report
 }
 
 pub(super) fn list(installations: &Value) -> String {
-    let width =
-        |key: &str| items(installations).iter().map(|found| text(&found[key]).chars().count()).max().unwrap_or(0);
+    let width = |key: &str| {
+        items(installations)
+            .iter()
+            .map(|found| text(&found[key]).chars().count())
+            .max()
+            .unwrap_or(0)
+    };
     let widths = ["version", "root", "layout"].map(|key| (key, width(key)));
     let line = |found: &Value| {
-        widths.map(|(key, width)| format!("{:width$}  ", text(&found[key]))).concat() + text(&found["reason"])
+        widths
+            .map(|(key, width)| format!("{:width$}  ", text(&found[key])))
+            .concat()
+            + text(&found["reason"])
     };
     let lines: Vec<String> = items(installations).iter().map(line).collect();
-    if lines.is_empty() { "none found".to_owned() } else { lines.join("\n") }
+    if lines.is_empty() {
+        "none found".to_owned()
+    } else {
+        lines.join("\n")
+    }
 }
 
 pub(super) fn catalog() -> String {
@@ -76,14 +97,22 @@ pub(super) fn catalog() -> String {
 }
 
 fn toolkit_rows(report: &Value) -> Vec<String> {
-    let Some(root) = report["root"].as_str() else { return vec![row("toolkit", "")] };
+    let Some(root) = report["root"].as_str() else {
+        return vec![row("toolkit", "")];
+    };
     let parts = |kind: &str, with_versions: bool| {
-        let version =
-            |part: &Value| part["version"].as_str().filter(|_| with_versions).map(|version| format!(" {version}"));
+        let version = |part: &Value| {
+            part["version"]
+                .as_str()
+                .filter(|_| with_versions)
+                .map(|version| format!(" {version}"))
+        };
         let parts = report["parts"][kind].as_object().into_iter().flatten();
         wrapped(parts.map(|(name, part)| format!("{name}{}", version(part).unwrap_or_default())))
     };
-    let nvcc = report["nvcc"]["path"].as_str().map(|path| format!("{} at {path}", text(&report["nvcc"]["version"])));
+    let nvcc = report["nvcc"]["path"]
+        .as_str()
+        .map(|path| format!("{} at {path}", text(&report["nvcc"]["version"])));
     vec![
         row(
             "toolkit",
@@ -100,23 +129,43 @@ fn toolkit_rows(report: &Value) -> Vec<String> {
         row("bitcode", &parts("bitcode", false)),
         row("programs", &parts("binary", false)),
         row("nvcc", &nvcc.unwrap_or_else(|| "none usable".to_owned())),
-        row("host compiler", report["host_compiler"].as_str().unwrap_or_default()),
-        row("architectures", &wrapped(items(&report["archs"]).iter().map(Value::to_string))),
+        row(
+            "host compiler",
+            report["host_compiler"].as_str().unwrap_or_default(),
+        ),
+        row(
+            "architectures",
+            &wrapped(items(&report["archs"]).iter().map(Value::to_string)),
+        ),
     ]
 }
 
 pub(super) fn doctor(report: &Value) -> String {
     let (nvrtc, driver) = (&report["nvrtc"], &report["driver"]);
-    let abilities =
-        ["ptx", "cubin", "lto_ir", "nvvm", "name_expressions"].into_iter().filter(|ability| nvrtc[ability] == true);
-    let nvrtc = nvrtc["library_name"]
-        .as_str()
-        .map(|name| format!("{} in {name}: {}", text(&nvrtc["version"]), wrapped(abilities)));
-    let gpus =
-        wrapped(items(&report["gpus"]).iter().map(|gpu| format!("{} (sm_{})", text(&gpu["name"]), gpu["capability"])));
+    let abilities = ["ptx", "cubin", "lto_ir", "nvvm", "name_expressions"]
+        .into_iter()
+        .filter(|ability| nvrtc[ability] == true);
+    let nvrtc = nvrtc["library_name"].as_str().map(|name| {
+        format!(
+            "{} in {name}: {}",
+            text(&nvrtc["version"]),
+            wrapped(abilities)
+        )
+    });
+    let gpus = wrapped(
+        items(&report["gpus"])
+            .iter()
+            .map(|gpu| format!("{} (sm_{})", text(&gpu["name"]), gpu["capability"])),
+    );
 
-    let mut lines =
-        vec![row("cuda-build", &format!("{} for {}", text(&report["cuda_build"]), text(&report["target"])))];
+    let mut lines = vec![row(
+        "cuda-build",
+        &format!(
+            "{} for {}",
+            text(&report["cuda_build"]),
+            text(&report["target"])
+        ),
+    )];
     lines.extend(toolkit_rows(report));
     lines.push(row("NVRTC", &nvrtc.unwrap_or_default()));
     lines.push(row(
@@ -126,12 +175,29 @@ pub(super) fn doctor(report: &Value) -> String {
             .map(|version| format!("for CUDA {version} at {}", text(&driver["path"])))
             .unwrap_or_default(),
     ));
-    lines.push(row("GPUs", &driver["diagnostic"].as_str().map_or(gpus, |why| format!("none ({why})"))));
+    lines.push(row(
+        "GPUs",
+        &driver["diagnostic"]
+            .as_str()
+            .map_or(gpus, |why| format!("none ({why})")),
+    ));
     lines.push(row("other toolkits", &list(&report["candidates"])));
-    lines.extend(items(&report["skipped"]).iter().map(|skipped| row("", text(skipped))));
+    lines.extend(
+        items(&report["skipped"])
+            .iter()
+            .map(|skipped| row("", text(skipped))),
+    );
     lines.push(String::new());
-    lines.extend(items(&report["warnings"]).iter().map(|message| warning(text(message))));
-    lines.extend(items(&report["problems"]).iter().map(|found| problem("problem", found)));
+    lines.extend(
+        items(&report["warnings"])
+            .iter()
+            .map(|message| warning(text(message))),
+    );
+    lines.extend(
+        items(&report["problems"])
+            .iter()
+            .map(|found| problem("problem", found)),
+    );
     lines.extend((report["usable"] == true).then(|| format!("{GOOD}no problems{GOOD:#}")));
     lines.join("\n")
 }

@@ -12,7 +12,11 @@ use crate::{cargo, files};
 /// CMake reads a backslash as an escape.
 fn cmake_path(path: &Path) -> Result<String> {
     let text = cargo::path_text(path)?;
-    Ok(if cfg!(windows) { text.replace('\\', "/") } else { text.to_owned() })
+    Ok(if cfg!(windows) {
+        text.replace('\\', "/")
+    } else {
+        text.to_owned()
+    })
 }
 
 impl Toolkit {
@@ -27,7 +31,10 @@ impl Toolkit {
     /// ```
     pub fn cmake_defines(&self) -> Result<Vec<(String, String)>> {
         let root = cmake_path(self.root())?;
-        let mut defines = vec![("CUDAToolkit_ROOT", root.clone()), ("CUDA_TOOLKIT_ROOT_DIR", root)];
+        let mut defines = vec![
+            ("CUDAToolkit_ROOT", root.clone()),
+            ("CUDA_TOOLKIT_ROOT_DIR", root),
+        ];
         let is_wheels = self.0.installation.layout.packaging == Packaging::Wheels;
         if is_wheels
             && let Ok(cudart) = self.dynamic_lib("cudart")
@@ -42,16 +49,30 @@ impl Toolkit {
             defines.push(("CMAKE_CUDA_COMPILER", cmake_path(self.compiler()?.path())?));
             // Visual Studio's generators pick `cl.exe` themselves.
             if !self.cx().host.is_windows() {
-                defines.push(("CMAKE_CUDA_HOST_COMPILER", cmake_path(&host::choose(self, None)?.path)?));
+                defines.push((
+                    "CMAKE_CUDA_HOST_COMPILER",
+                    cmake_path(&host::choose(self, None)?.path)?,
+                ));
             }
         }
-        let resolver = Resolver { toolkit: self, supported: &self.supported_archs()?, minimum: 0 };
+        let resolver = Resolver {
+            toolkit: self,
+            supported: &self.supported_archs()?,
+            minimum: 0,
+        };
         if let Some(archs) = resolver.chosen(None)? {
             defines.push((
                 "CMAKE_CUDA_ARCHITECTURES",
-                archs.iter().map(ToString::to_string).collect::<Vec<_>>().join(";"),
+                archs
+                    .iter()
+                    .map(ToString::to_string)
+                    .collect::<Vec<_>>()
+                    .join(";"),
             ));
         }
-        Ok(defines.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
+        Ok(defines
+            .into_iter()
+            .map(|(name, value)| (name.to_owned(), value))
+            .collect())
     }
 }

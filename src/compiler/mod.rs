@@ -16,9 +16,16 @@ impl Toolkit {
         let mut listed = Vec::new();
         if self.can_compile() {
             let mut command = self.cx().command(self.binary("nvcc")?.path());
-            command.arg("--list-gpu-code").env_remove("NVCC_PREPEND_FLAGS").env_remove("NVCC_APPEND_FLAGS");
+            command
+                .arg("--list-gpu-code")
+                .env_remove("NVCC_PREPEND_FLAGS")
+                .env_remove("NVCC_APPEND_FLAGS");
             let answer = process::ask(command, process::PATIENCE)?.text;
-            listed.extend(answer.lines().filter_map(|line| line.trim().strip_prefix("sm_")?.parse::<u32>().ok()));
+            listed.extend(
+                answer
+                    .lines()
+                    .filter_map(|line| line.trim().strip_prefix("sm_")?.parse::<u32>().ok()),
+            );
         }
         // Only nvcc 11.1 and later can be asked.
         if listed.is_empty() {
@@ -33,7 +40,9 @@ impl Toolkit {
     pub fn local_gpus(&self) -> Vec<u32> {
         let cx = self.cx();
         let host = cx.for_host();
-        let Ok(driver) = catalog::library("cuda").and_then(|library| locate::driver(&host, library)) else {
+        let Ok(driver) =
+            catalog::library("cuda").and_then(|library| locate::driver(&host, library))
+        else {
             return Vec::new();
         };
         cx.cargo.watch_variable("CUDA_VISIBLE_DEVICES");
@@ -45,8 +54,12 @@ impl Toolkit {
 
     #[cfg(any(feature = "kernels", feature = "runtime"))]
     fn ask_gpus(&self, driver: &std::path::Path) -> Vec<u32> {
-        let gpus = crate::loading::open(driver).and_then(|driver| crate::loading::driver::gpus(&driver));
-        gpus.unwrap_or_default().iter().map(|gpu| gpu.capability).collect()
+        let gpus =
+            crate::loading::open(driver).and_then(|driver| crate::loading::driver::gpus(&driver));
+        gpus.unwrap_or_default()
+            .iter()
+            .map(|gpu| gpu.capability)
+            .collect()
     }
 
     /// Without the code to load the driver, the helper behind `nvcc -arch=native` does it for us.
@@ -63,8 +76,17 @@ impl Toolkit {
             command.args(["--query-gpu=compute_cap", "--format=csv,noheader"]);
             command
         });
-        let answer = process::ask(command, process::PATIENCE).ok().filter(|answer| answer.succeeded);
-        let numbers = crate::text::numbers(&answer.map(|answer| answer.text.replace('.', "")).unwrap_or_default());
-        numbers.into_iter().filter_map(|number| number.try_into().ok()).collect()
+        let answer = process::ask(command, process::PATIENCE)
+            .ok()
+            .filter(|answer| answer.succeeded);
+        let numbers = crate::text::numbers(
+            &answer
+                .map(|answer| answer.text.replace('.', ""))
+                .unwrap_or_default(),
+        );
+        numbers
+            .into_iter()
+            .filter_map(|number| number.try_into().ok())
+            .collect()
     }
 }

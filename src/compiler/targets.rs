@@ -39,8 +39,14 @@ const HISTORY: &[(u32, Release, Option<Release>)] = &[
 
 pub(crate) fn known_for(release: &semver::Version) -> Vec<u32> {
     let release = (release.major, release.minor);
-    let has = |(_, first, last): &&(u32, _, Option<_>)| *first <= release && last.is_none_or(|last| release <= last);
-    HISTORY.iter().filter(has).map(|(capability, ..)| *capability).collect()
+    let has = |(_, first, last): &&(u32, _, Option<_>)| {
+        *first <= release && last.is_none_or(|last| release <= last)
+    };
+    HISTORY
+        .iter()
+        .filter(has)
+        .map(|(capability, ..)| *capability)
+        .collect()
 }
 
 /// What a crate says about architectures.
@@ -69,10 +75,17 @@ impl Resolver<'_> {
                 .map_err(|error| error.note("it comes from the crate's `archs` or flags"));
         }
         let cx = self.toolkit.cx();
-        let Some(setting) = cx.setting("CUDAARCHS").or_else(|| cx.setting("CUDA_COMPUTE_CAP")) else { return Ok(None) };
+        let Some(setting) = cx
+            .setting("CUDAARCHS")
+            .or_else(|| cx.setting("CUDA_COMPUTE_CAP"))
+        else {
+            return Ok(None);
+        };
         self.expand(&setting.value, false)
             .map(Some)
-            .map_err(|error| error.note(format!("it comes from {}={}", setting.name, setting.value)))
+            .map_err(|error| {
+                error.note(format!("it comes from {}={}", setting.name, setting.value))
+            })
     }
 
     /// The first that applies of: a choice, the local GPUs, the crate's defaults. `None` leaves only the portable set.
@@ -84,29 +97,61 @@ impl Resolver<'_> {
         if let Some(local) = self.local(true)? {
             return Ok(Some(local));
         }
-        let defaults = wishes.defaults.as_deref().map(|list| self.expand(list, true)).transpose()?;
+        let defaults = wishes
+            .defaults
+            .as_deref()
+            .map(|list| self.expand(list, true))
+            .transpose()?;
         Ok(defaults.filter(|defaults| !defaults.is_empty()))
     }
 
     /// Native code for each supported architecture, or each major's oldest, and PTX for the newest.
     pub(crate) fn spread(&self, majors_only: bool) -> Result<Vec<Arch>> {
         let mut archs: Vec<Arch> = Vec::new();
-        for &capability in self.supported.iter().filter(|capability| **capability >= self.minimum) {
-            if !majors_only || archs.last().is_none_or(|last| last.capability / 10 != capability / 10) {
-                archs.push(Arch { capability, suffix: None, real: true, ptx: false });
+        for &capability in self
+            .supported
+            .iter()
+            .filter(|capability| **capability >= self.minimum)
+        {
+            if !majors_only
+                || archs
+                    .last()
+                    .is_none_or(|last| last.capability / 10 != capability / 10)
+            {
+                archs.push(Arch {
+                    capability,
+                    suffix: None,
+                    real: true,
+                    ptx: false,
+                });
             }
         }
-        archs.last_mut().ok_or_else(|| self.unsupported(self.minimum))?.ptx = true;
+        archs
+            .last_mut()
+            .ok_or_else(|| self.unsupported(self.minimum))?
+            .ptx = true;
         Ok(archs)
     }
 
     /// Code for this machine's GPUs. `passes_over_old` leaves out one that is too old as long as another will do.
     fn local(&self, passes_over_old: bool) -> Result<Option<Vec<Arch>>> {
-        let gpus = if self.toolkit.cx().is_cross() { Vec::new() } else { self.toolkit.local_gpus() };
+        let gpus = if self.toolkit.cx().is_cross() {
+            Vec::new()
+        } else {
+            self.toolkit.local_gpus()
+        };
         let (mut archs, mut too_old) = (Vec::new(), None);
         for gpu in gpus {
-            let Some(&nearest) = self.supported.iter().rfind(|&&known| known <= gpu && known >= self.minimum) else {
-                too_old = Some(if gpu < self.minimum { self.below_minimum(gpu) } else { self.unsupported(gpu) });
+            let Some(&nearest) = self
+                .supported
+                .iter()
+                .rfind(|&&known| known <= gpu && known >= self.minimum)
+            else {
+                too_old = Some(if gpu < self.minimum {
+                    self.below_minimum(gpu)
+                } else {
+                    self.unsupported(gpu)
+                });
                 continue;
             };
             if nearest != gpu {
@@ -115,12 +160,17 @@ impl Resolver<'_> {
                     "CUDA {release} does not know this machine's sm_{gpu} GPU; it gets the PTX of sm_{nearest}"
                 ));
             }
-            archs.push(Arch { capability: nearest, suffix: None, real: nearest == gpu, ptx: true });
+            archs.push(Arch {
+                capability: nearest,
+                suffix: None,
+                real: nearest == gpu,
+                ptx: true,
+            });
         }
         match too_old {
-            Some(error) if archs.is_empty() || !passes_over_old => {
-                Err(error.note("that is this machine's GPU").help("set CUDAARCHS to build for other machines"))
-            }
+            Some(error) if archs.is_empty() || !passes_over_old => Err(error
+                .note("that is this machine's GPU")
+                .help("set CUDAARCHS to build for other machines")),
             _ => Ok(Some(merged(archs)).filter(|archs| !archs.is_empty())),
         }
     }
@@ -165,9 +215,16 @@ impl Resolver<'_> {
         if arch.capability < oldest || (release.major, release.minor) < since {
             return Err(Error::new(
                 ErrorKind::Incompatible,
-                format!("CUDA {} has no sm_{}", version::release(release), arch.name()),
+                format!(
+                    "CUDA {} has no sm_{}",
+                    version::release(release),
+                    arch.name()
+                ),
             )
-            .note(format!("that suffix needs sm_{oldest} and CUDA {}.{} or later", since.0, since.1))
+            .note(format!(
+                "that suffix needs sm_{oldest} and CUDA {}.{} or later",
+                since.0, since.1
+            ))
             .help(format!("use {}", arch.capability)));
         }
         Ok(())
@@ -176,25 +233,36 @@ impl Resolver<'_> {
     fn below_minimum(&self, capability: u32) -> Error {
         Error::new(
             ErrorKind::Incompatible,
-            format!("this crate's kernels need sm_{} or later, not sm_{capability}", self.minimum),
+            format!(
+                "this crate's kernels need sm_{} or later, not sm_{capability}",
+                self.minimum
+            ),
         )
     }
 
     fn unsupported(&self, capability: u32) -> Error {
         let release = self.toolkit.version();
-        let supported = self.supported.iter().map(u32::to_string).collect::<Vec<_>>().join(", ");
+        let supported = self
+            .supported
+            .iter()
+            .map(u32::to_string)
+            .collect::<Vec<_>>()
+            .join(", ");
         let error = Error::new(
             ErrorKind::Incompatible,
-            format!("CUDA {} cannot compile for sm_{capability}", version::release(release)),
+            format!(
+                "CUDA {} cannot compile for sm_{capability}",
+                version::release(release)
+            ),
         )
         .note(format!("it supports {supported}"));
         match HISTORY.iter().find(|(known, ..)| *known == capability) {
             Some((_, (major, minor), _)) if (release.major, release.minor) < (*major, *minor) => {
                 error.help(format!("set CUDA_PATH to CUDA {major}.{minor} or later"))
             }
-            Some((_, _, Some((major, minor)))) => {
-                error.help(format!("the last toolkit that has it is CUDA {major}.{minor}; set CUDA_PATH to that"))
-            }
+            Some((_, _, Some((major, minor)))) => error.help(format!(
+                "the last toolkit that has it is CUDA {major}.{minor}; set CUDA_PATH to that"
+            )),
             _ => error.help("choose one of those, or set CUDA_PATH to a newer toolkit"),
         }
     }

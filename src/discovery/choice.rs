@@ -15,12 +15,19 @@ pub(crate) enum Choice {
 }
 
 fn described(installations: &[Installation]) -> Vec<String> {
-    installations.iter().map(|found| format!("{found}: {}", found.rank_reason())).collect()
+    installations
+        .iter()
+        .map(|found| format!("{found}: {}", found.rank_reason()))
+        .collect()
 }
 
 /// Adds the toolkit that would be used if the broken choice were not there.
 fn with_alternative(cx: &Context, error: Error) -> Error {
-    match super::all(&cx.silent(), None).found.iter().find(|other| other.class() < 2) {
+    match super::all(&cx.silent(), None)
+        .found
+        .iter()
+        .find(|other| other.class() < 2)
+    {
         Some(other) => error.help(format!("or use {other}: {}", remedy::select(cx, other))),
         None => error,
     }
@@ -29,32 +36,64 @@ fn with_alternative(cx: &Context, error: Error) -> Error {
 /// What keeps an installation from being used.
 fn flaw(cx: &Context, installation: &Installation, require_headers: bool) -> Option<Error> {
     let lacks_headers = || {
-        Error::new(ErrorKind::NotFound, format!("{installation} has no headers: cuda.h is missing"))
-            .note("runtime-only packages and `-runtime` images leave them out; `-devel` images have them")
-            .help(remedy::install(cx, installation, &[catalog::product("cudart")], false))
+        Error::new(
+            ErrorKind::NotFound,
+            format!("{installation} has no headers: cuda.h is missing"),
+        )
+        .note(
+            "runtime-only packages and `-runtime` images leave them out; `-devel` images have them",
+        )
+        .help(remedy::install(
+            cx,
+            installation,
+            &[catalog::product("cudart")],
+            false,
+        ))
     };
-    installation.defect.clone().or_else(|| (require_headers && !installation.has_headers()).then(lacks_headers))
+    installation
+        .defect
+        .clone()
+        .or_else(|| (require_headers && !installation.has_headers()).then(lacks_headers))
 }
 
 pub(crate) fn choose(cx: &Context, root: Option<&Path>, require_headers: bool) -> Result<Choice> {
     if let Some(setting) = variables::switched_off(cx)? {
-        let error = Error::new(ErrorKind::NotFound, format!("CUDA is switched off by {setting}"));
-        return Ok(Choice::Absent(error.help("unset it, or build without this crate's CUDA support")));
+        let error = Error::new(
+            ErrorKind::NotFound,
+            format!("CUDA is switched off by {setting}"),
+        );
+        return Ok(Choice::Absent(
+            error.help("unset it, or build without this crate's CUDA support"),
+        ));
     }
     if !cx.target.has_cuda() {
-        let error = Error::new(ErrorKind::NotAvailable, format!("there is no CUDA for {}", cx.target.triple));
-        return Ok(Choice::Absent(error.help("build for Linux or Windows, or without this crate's CUDA support")));
+        let error = Error::new(
+            ErrorKind::NotAvailable,
+            format!("there is no CUDA for {}", cx.target.triple),
+        );
+        return Ok(Choice::Absent(error.help(
+            "build for Linux or Windows, or without this crate's CUDA support",
+        )));
     }
     let pin = cx.setting("CUDA_BUILD_VERSION");
     let from_pin = |error: Error| error.note("it comes from CUDA_BUILD_VERSION");
-    let range = pin.as_ref().map(|pin| version::pin(&pin.value).map_err(from_pin)).transpose()?;
-    let is_pinned =
-        |found: &Installation| range.as_ref().is_none_or(|range| found.version().is_some_and(|v| range.matches(v)));
+    let range = pin
+        .as_ref()
+        .map(|pin| version::pin(&pin.value).map_err(from_pin))
+        .transpose()?;
+    let is_pinned = |found: &Installation| {
+        range
+            .as_ref()
+            .is_none_or(|range| found.version().is_some_and(|v| range.matches(v)))
+    };
 
     let named = super::bound(cx).or_else(|| root.map(|root| super::named_in_code(cx, root)));
     let is_named = named.is_some();
     let (found, skipped) = match named {
-        Some(named) => (named.map_err(|error| with_alternative(cx, error))?, Vec::new()),
+        Some(named) => (
+            named.map_err(|error| with_alternative(cx, error))?,
+            Vec::new(),
+        ),
         None => {
             let guessed = super::guess(cx, &|found| found.class() == 0 && is_pinned(found));
             (guessed.found, guessed.skipped)

@@ -92,7 +92,11 @@ impl Installation {
             layout,
             via: via.clone(),
             binding: false,
-            cuda_h: dirs.include.iter().find(|dir| has_header(dir)).map(|dir| dir.join("cuda.h")),
+            cuda_h: dirs
+                .include
+                .iter()
+                .find(|dir| has_header(dir))
+                .map(|dir| dir.join("cuda.h")),
             nvcc: names::program_in(&cx.host, &dirs.bin, "nvcc", &mut Vec::new()),
             version: None,
             defect: None,
@@ -105,20 +109,34 @@ impl Installation {
         if found.cuda_h.is_none() {
             found.version = found.version_without_headers();
         }
-        found.defect = found.defect.take().or_else(|| found.platform_defect(cx)).or_else(|| found.flavour_defect());
+        found.defect = found
+            .defect
+            .take()
+            .or_else(|| found.platform_defect(cx))
+            .or_else(|| found.flavour_defect());
         let is_cuda = found.cuda_h.is_some() || found.nvcc.is_some() || found.cudart.is_some();
         (is_cuda || found.version.is_some() || found.holds_only_other_targets()).then_some(found)
     }
 
     fn read_version(&mut self) -> Result<(), Error> {
-        for header in self.dirs.include.iter().map(|dir| dir.join("cuda.h")).filter(|header| header.is_file()) {
+        for header in self
+            .dirs
+            .include
+            .iter()
+            .map(|dir| dir.join("cuda.h"))
+            .filter(|header| header.is_file())
+        {
             let version = version::from_cuda_h(&header).map_err(|why| {
-                Error::new(ErrorKind::InsufficientMetadata, format!("{} {why}", header.display()))
-                    .help("reinstall this toolkit, or set CUDA_PATH to another")
+                Error::new(
+                    ErrorKind::InsufficientMetadata,
+                    format!("{} {why}", header.display()),
+                )
+                .help("reinstall this toolkit, or set CUDA_PATH to another")
             })?;
             if let Some(first) = self.version.as_ref().filter(|first| **first != version) {
-                let summary =
-                    format!("the listed prefixes hold both CUDA {first} and {version}, and must form one toolkit");
+                let summary = format!(
+                    "the listed prefixes hold both CUDA {first} and {version}, and must form one toolkit"
+                );
                 return Err(Error::new(ErrorKind::BadSetting, summary)
                     .note(format!("{} is from {version}", header.display()))
                     .help("list only the prefixes of the toolkit that you want"));
@@ -130,50 +148,97 @@ impl Installation {
 
     /// Tries names, not listings: conda's `lib` and the distribution's hold thousands of files.
     fn find_cudart(&self, cx: &Context) -> Option<PathBuf> {
-        let majors = self.version.as_ref().map_or(9..=crate::cfgs::LAST_MAJOR, |known| known.major..=known.major);
+        let majors = self
+            .version
+            .as_ref()
+            .map_or(9..=crate::cfgs::LAST_MAJOR, |known| {
+                known.major..=known.major
+            });
         let mut file_names = Vec::new();
         for major in majors.rev() {
             file_names.extend(names::usual_shared_names(&cx.target, "cudart", major));
         }
-        file_names.extend(["libcudart.so".to_owned(), cx.target.archive_name("cudart_static")]);
+        file_names.extend([
+            "libcudart.so".to_owned(),
+            cx.target.archive_name("cudart_static"),
+        ]);
         let dirs = || self.dirs.shared.iter().chain(&self.dirs.lib);
-        file_names.iter().find_map(|name| dirs().map(|dir| dir.join(name)).find(|path| path.exists()))
+        file_names
+            .iter()
+            .find_map(|name| dirs().map(|dir| dir.join(name)).find(|path| path.exists()))
     }
 
     fn version_without_headers(&self) -> Option<Version> {
-        let named = self.cudart.as_ref().map(|path| names::numbers_in(&files::resolved(path), "cudart"));
-        let packaged =
-            || ["cudart", "nvrtc", "nvcc", "cublas"].iter().find_map(|name| self.package(catalog::product(name)));
+        let named = self
+            .cudart
+            .as_ref()
+            .map(|path| names::numbers_in(&files::resolved(path), "cudart"));
+        let packaged = || {
+            ["cudart", "nvrtc", "nvcc", "cublas"]
+                .iter()
+                .find_map(|name| self.package(catalog::product(name)))
+        };
         match named.unwrap_or_default()[..] {
             [major, minor, _, ..] => Some(Version::new(major, minor, 0)),
-            _ => packaged().map(|package| Version::new(package.version.major, package.version.minor, 0)),
+            _ => packaged()
+                .map(|package| Version::new(package.version.major, package.version.minor, 0)),
         }
     }
 
     fn holds_only_other_targets(&self) -> bool {
-        self.cuda_h.is_none() && !files::matching_dirs(&self.prefix.path, "targets/*-linux/include").is_empty()
+        self.cuda_h.is_none()
+            && !files::matching_dirs(&self.prefix.path, "targets/*-linux/include").is_empty()
     }
 
     fn platform_defect(&self, cx: &Context) -> Option<Error> {
         let reason = match &self.cudart {
             Some(path) => {
-                let kind = if files::name_of(path).contains("_static") { Kind::Archive } else { Kind::Shared };
-                let unfit = object::check(path, kind, cx.target.platform).err().filter(|unfit| unfit.wrong_platform)?;
+                let kind = if files::name_of(path).contains("_static") {
+                    Kind::Archive
+                } else {
+                    Kind::Shared
+                };
+                let unfit = object::check(path, kind, cx.target.platform)
+                    .err()
+                    .filter(|unfit| unfit.wrong_platform)?;
                 format!("{} {}", path.display(), unfit.reason)
             }
-            None if self.holds_only_other_targets() => "its `targets` directory has only other platforms".to_owned(),
+            None if self.holds_only_other_targets() => {
+                "its `targets` directory has only other platforms".to_owned()
+            }
             None => {
-                let foreign = if cx.target.is_windows() { "lib*/libcudart*" } else { "lib/*/cudart*.lib" };
+                let foreign = if cx.target.is_windows() {
+                    "lib*/libcudart*"
+                } else {
+                    "lib/*/cudart*.lib"
+                };
                 let (dirs, name) = foreign.rsplit_once('/')?;
-                let roots = [self.prefix.path.clone(), self.prefix.path.join("cuda_runtime")];
-                let is_shared = self.layout.packaging == Packaging::Distribution || self.cuda_h.is_none();
-                let mut dirs = roots.iter().filter(|_| !is_shared).flat_map(|root| files::matching_dirs(root, dirs));
-                let dir = dirs.find(|dir| files::names_in(dir).iter().any(|file| crate::text::matches(name, file)))?;
-                format!("{} holds libraries for another operating system", dir.display())
+                let roots = [
+                    self.prefix.path.clone(),
+                    self.prefix.path.join("cuda_runtime"),
+                ];
+                let is_shared =
+                    self.layout.packaging == Packaging::Distribution || self.cuda_h.is_none();
+                let mut dirs = roots
+                    .iter()
+                    .filter(|_| !is_shared)
+                    .flat_map(|root| files::matching_dirs(root, dirs));
+                let dir = dirs.find(|dir| {
+                    files::names_in(dir)
+                        .iter()
+                        .any(|file| crate::text::matches(name, file))
+                })?;
+                format!(
+                    "{} holds libraries for another operating system",
+                    dir.display()
+                )
             }
         };
         let triple = &cx.target.triple;
-        let summary = format!("the CUDA toolkit at {} has no files for {triple}", self.root().display());
+        let summary = format!(
+            "the CUDA toolkit at {} has no files for {triple}",
+            self.root().display()
+        );
         let variable = format!("CUDA_PATH_{}", triple.replace('-', "_"));
         Some(
             Error::new(ErrorKind::Incompatible, summary)
@@ -184,9 +249,14 @@ impl Installation {
 
     /// The cu11 and cu12 wheels unpack into the same directories, and only cu12 has static libraries.
     fn flavour_defect(&self) -> Option<Error> {
-        let major = self.major().filter(|&major| major < 12 && self.layout.packaging == Packaging::SplitWheels)?;
+        let major = self
+            .major()
+            .filter(|&major| major < 12 && self.layout.packaging == Packaging::SplitWheels)?;
         let runtime = catalog::product("cudart").wheel;
-        let newer = self.packages().iter().find(|package| package.name == runtime && package.flavour > Some(major))?;
+        let newer = self
+            .packages()
+            .iter()
+            .find(|package| package.name == runtime && package.flavour > Some(major))?;
         let summary = format!(
             "the CUDA {major} and {} wheels in {} overwrote each other",
             newer.version.major,
@@ -214,16 +284,17 @@ impl Installation {
 
     /// The packages that make up this installation, without those of a toolkit that shares its `site-packages`.
     pub(crate) fn packages(&self) -> &[Package] {
-        self.packages.get_or_init(|| match (self.site(), self.layout.packaging) {
-            (Some(site), packaging) => {
-                let mut wheels = packages::wheels(site);
-                let is_split = |wheel: &Package| wheel.flavour.is_some_and(|major| major < 13);
-                wheels.retain(|wheel| is_split(wheel) == (packaging == Packaging::SplitWheels));
-                wheels
-            }
-            (None, Packaging::Conda) => packages::conda(&self.prefix.path),
-            (None, _) => Vec::new(),
-        })
+        self.packages
+            .get_or_init(|| match (self.site(), self.layout.packaging) {
+                (Some(site), packaging) => {
+                    let mut wheels = packages::wheels(site);
+                    let is_split = |wheel: &Package| wheel.flavour.is_some_and(|major| major < 13);
+                    wheels.retain(|wheel| is_split(wheel) == (packaging == Packaging::SplitWheels));
+                    wheels
+                }
+                (None, Packaging::Conda) => packages::conda(&self.prefix.path),
+                (None, _) => Vec::new(),
+            })
     }
 
     /// The record of the package that holds a product.
@@ -234,7 +305,9 @@ impl Installation {
             Packaging::SplitWheels => find(product.split_wheel),
             Packaging::Conda => {
                 let base = product.package.trim_end_matches("-dev");
-                ["-tools", "-dev", "", "-static"].iter().find_map(|suffix| find(&format!("{base}{suffix}")))
+                ["-tools", "-dev", "", "-static"]
+                    .iter()
+                    .find_map(|suffix| find(&format!("{base}{suffix}")))
             }
             Packaging::Distribution | Packaging::Nvidia => None,
         }
@@ -289,15 +362,27 @@ impl Installation {
     pub fn rank_reason(&self) -> String {
         let state = match &self.defect {
             Some(defect) => defect.summary(),
-            None => ["headers and compiler", "headers, no compiler", "no headers"][usize::from(self.class())],
+            None => ["headers and compiler", "headers, no compiler", "no headers"]
+                [usize::from(self.class())],
         };
-        format!("{} {}; {state}", if self.binding { "named by" } else { "found via" }, self.via)
+        format!(
+            "{} {}; {state}",
+            if self.binding {
+                "named by"
+            } else {
+                "found via"
+            },
+            self.via
+        )
     }
 }
 
 impl fmt::Display for Installation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let release = self.version.as_ref().map_or_else(|| "of unknown version".to_owned(), version::release);
+        let release = self
+            .version
+            .as_ref()
+            .map_or_else(|| "of unknown version".to_owned(), version::release);
         write!(f, "CUDA {release} at {}", self.root().display())
     }
 }

@@ -42,14 +42,25 @@ const INSTALLER: Layout = Layout {
     packaging: Packaging::Nvidia,
     named: "*",
     holds: "",
-    include: &["targets/{target}/include|include", "nvvm/include", "extras/CUPTI/include"],
+    include: &[
+        "targets/{target}/include|include",
+        "nvvm/include",
+        "extras/CUPTI/include",
+    ],
     lib: &[
         "targets/{target}/lib|lib/{win}|lib64",
         "lib",
         "nvvm/lib/{win}|nvvm/lib64",
         "extras/CUPTI/lib/{win}|extras/CUPTI/lib64",
     ],
-    dll: &["bin/{win}", "bin/{cpu}", "bin", "nvvm/bin/{win}", "nvvm/bin", "extras/CUPTI/lib/{win}|extras/CUPTI/lib64"],
+    dll: &[
+        "bin/{win}",
+        "bin/{cpu}",
+        "bin",
+        "nvvm/bin/{win}",
+        "nvvm/bin",
+        "extras/CUPTI/lib/{win}|extras/CUPTI/lib64",
+    ],
     bin: &["bin", "nvvm/bin", "compute-sanitizer"],
     bitcode: &["nvvm/libdevice"],
 };
@@ -62,7 +73,12 @@ static LAYOUTS: &[Layout] = &[
         named: "nvidia/cu##",
         include: &["include"],
         lib: &["lib/{win}|lib"],
-        bin: &["bin", "nvvm/bin", "../nsight_systems/bin", "../nsight_compute/bin"],
+        bin: &[
+            "bin",
+            "nvvm/bin",
+            "../nsight_systems/bin",
+            "../nsight_compute/bin",
+        ],
         ..INSTALLER
     },
     Layout {
@@ -70,8 +86,16 @@ static LAYOUTS: &[Layout] = &[
         packaging: Packaging::SplitWheels,
         named: "nvidia",
         holds: "cuda_runtime|cuda_nvrtc|cuda_nvcc|cublas|nvjitlink|curand|cufft",
-        include: &["cuda_runtime/include", "*/include", "cuda_nvcc/nvvm/include"],
-        lib: &["cuda_runtime/lib/{win}|cuda_runtime/lib", "*/lib/{win}|*/lib", "cuda_nvcc/nvvm/lib64"],
+        include: &[
+            "cuda_runtime/include",
+            "*/include",
+            "cuda_nvcc/nvvm/include",
+        ],
+        lib: &[
+            "cuda_runtime/lib/{win}|cuda_runtime/lib",
+            "*/lib/{win}|*/lib",
+            "cuda_nvcc/nvvm/lib64",
+        ],
         dll: &["*/bin", "cuda_nvcc/nvvm/bin"],
         bin: &["cuda_nvcc/bin", "nsight_systems/bin", "nsight_compute/bin"],
         bitcode: &["cuda_nvcc/nvvm/libdevice"],
@@ -92,8 +116,18 @@ static LAYOUTS: &[Layout] = &[
             "lib64",
             "nvvm/lib64|Library/nvvm/lib/{win}",
         ],
-        dll: &["Library/bin/{win}", "Library/bin", "bin", "Library/nvvm/bin/{win}", "Library/nvvm/bin"],
-        bin: &["Library/bin|bin", "nvvm/bin|Library/nvvm/bin", "compute-sanitizer"],
+        dll: &[
+            "Library/bin/{win}",
+            "Library/bin",
+            "bin",
+            "Library/nvvm/bin/{win}",
+            "Library/nvvm/bin",
+        ],
+        bin: &[
+            "Library/bin|bin",
+            "nvvm/bin|Library/nvvm/bin",
+            "compute-sanitizer",
+        ],
         bitcode: &["nvvm/libdevice|Library/nvvm/libdevice|DLLs|lib"],
     },
     Layout {
@@ -114,7 +148,11 @@ static LAYOUTS: &[Layout] = &[
         ..INSTALLER
     },
     DISTRIBUTION,
-    Layout { named: "*", holds: "lib/nvidia-cuda-toolkit|share/cuda", ..DISTRIBUTION },
+    Layout {
+        named: "*",
+        holds: "lib/nvidia-cuda-toolkit|share/cuda",
+        ..DISTRIBUTION
+    },
     INSTALLER,
 ];
 
@@ -156,7 +194,14 @@ pub(crate) static ADD_ON: Layout = Layout {
         "build/lib",
         ".",
     ],
-    dll: &["bin/{major}.*/{win}|bin/{major}.*", "bin/{win}", "bin/{cpu}", "bin|Library/bin", "lib/{major}|lib", "."],
+    dll: &[
+        "bin/{major}.*/{win}|bin/{major}.*",
+        "bin/{win}",
+        "bin/{cpu}",
+        "bin|Library/bin",
+        "lib/{major}|lib",
+        ".",
+    ],
     bin: &["bin", "."],
     bitcode: &[],
     ..INSTALLER
@@ -185,8 +230,16 @@ pub(crate) struct Prefix {
 
 impl Prefix {
     pub(crate) fn new(path: PathBuf) -> Self {
-        let real = if cfg!(windows) { path.clone() } else { files::resolved(&path) };
-        Self { path, real, target_dir: None }
+        let real = if cfg!(windows) {
+            path.clone()
+        } else {
+            files::resolved(&path)
+        };
+        Self {
+            path,
+            real,
+            target_dir: None,
+        }
     }
 
     /// The directory under `targets` to use.
@@ -196,7 +249,11 @@ impl Prefix {
         if names.len() > 1 && cx.system_path("etc/nv_tegra_release").exists() {
             names.reverse();
         }
-        names.iter().find(|name| Some(**name) == self.target_dir.as_deref()).or(names.first()).copied()
+        names
+            .iter()
+            .find(|name| Some(**name) == self.target_dir.as_deref())
+            .or(names.first())
+            .copied()
     }
 
     fn matching_dirs(&self, pattern: &str) -> Vec<PathBuf> {
@@ -214,13 +271,23 @@ impl Layout {
     pub(crate) fn of(prefix: &Prefix) -> &'static Self {
         let applies = |layout: &&Self| {
             files::ends_with(&prefix.real, layout.named)
-                && (layout.holds.is_empty() || layout.holds.split('|').any(|dir| !prefix.matching_dirs(dir).is_empty()))
+                && (layout.holds.is_empty()
+                    || layout
+                        .holds
+                        .split('|')
+                        .any(|dir| !prefix.matching_dirs(dir).is_empty()))
         };
         LAYOUTS.iter().find(applies).unwrap_or(&INSTALLER)
     }
 
     /// Adds the directories that exist under `prefix`.
-    pub(crate) fn add_dirs(&self, cx: &Context, prefix: &Prefix, major: Option<u64>, dirs: &mut Dirs) {
+    pub(crate) fn add_dirs(
+        &self,
+        cx: &Context,
+        prefix: &Prefix,
+        major: Option<u64>,
+        dirs: &mut Dirs,
+    ) {
         let target = &cx.target;
         let (multiarch, major) = (target.multiarch(), major.map(|major| major.to_string()));
         let placeholders = [
@@ -241,7 +308,11 @@ impl Layout {
             let mut found = prefix.matching_dirs(&pattern);
             if pattern.starts_with('*') {
                 // `nvidia/cu13` lies among the split wheels' directories, but is another toolkit.
-                found.retain(|dir| !dir.ancestors().take(3).any(|dir| files::ends_with(dir, "nvidia/cu##")));
+                found.retain(|dir| {
+                    !dir.ancestors()
+                        .take(3)
+                        .any(|dir| files::ends_with(dir, "nvidia/cu##"))
+                });
             }
             Some(found).filter(|found| !found.is_empty())
         };

@@ -31,7 +31,11 @@ impl Candidates {
         // Without a version the order stays, so an environment's own toolkit comes before equal wheels inside it.
         order::sort_by(&mut more, &|a, b| b.version.cmp(&a.version));
         for installation in more {
-            if !self.found.iter().any(|known| known.prefix.real == installation.prefix.real) {
+            if !self
+                .found
+                .iter()
+                .any(|known| known.prefix.real == installation.prefix.real)
+            {
                 self.found.push(installation);
             }
         }
@@ -42,14 +46,18 @@ impl Candidates {
         for (place, via) in step {
             match at(cx, &place, &via, may_run) {
                 Ok(found) => more.extend(found),
-                Err(why) => self.skipped.push(format!("skipped {} ({via}): {why}", place.display())),
+                Err(why) => self
+                    .skipped
+                    .push(format!("skipped {} ({via}): {why}", place.display())),
             }
         }
         self.add(more);
     }
 
     fn rank(&mut self) {
-        order::sort_by(&mut self.found, &|a, b| b.binding.cmp(&a.binding).then(a.class().cmp(&b.class())));
+        order::sort_by(&mut self.found, &|a, b| {
+            b.binding.cmp(&a.binding).then(a.class().cmp(&b.class()))
+        });
     }
 }
 
@@ -70,7 +78,12 @@ fn in_prefix(cx: &Context, prefix: Prefix, via: &FoundVia) -> Vec<Installation> 
 }
 
 /// The installations at a place, which is a directory or a compiler.
-fn at(cx: &Context, place: &Path, via: &FoundVia, may_run: bool) -> Result<Vec<Installation>, String> {
+fn at(
+    cx: &Context,
+    place: &Path,
+    via: &FoundVia,
+    may_run: bool,
+) -> Result<Vec<Installation>, String> {
     if place.is_dir() {
         let found = in_prefix(cx, place::climb(place), via);
         return match std::fs::read_dir(place) {
@@ -97,42 +110,71 @@ fn at(cx: &Context, place: &Path, via: &FoundVia, may_run: bool) -> Result<Vec<I
 }
 
 /// The installations that an explicit choice names, best first. Several paths form one.
-fn named(cx: &Context, paths: &[PathBuf], via: &FoundVia, may_run: bool) -> Result<Vec<Installation>, String> {
+fn named(
+    cx: &Context,
+    paths: &[PathBuf],
+    via: &FoundVia,
+    may_run: bool,
+) -> Result<Vec<Installation>, String> {
     let found = if let [only] = paths {
         at(cx, only, via, may_run)?
     } else {
-        let root_of = |path: &PathBuf| match at(cx, path, via, may_run).unwrap_or_default().into_iter().next() {
+        let root_of = |path: &PathBuf| match at(cx, path, via, may_run)
+            .unwrap_or_default()
+            .into_iter()
+            .next()
+        {
             Some(installation) => installation.prefix,
             None => place::climb(path),
         };
         let prefixes: Vec<Prefix> = paths.iter().map(root_of).collect();
-        vec![Installation::open(cx, &prefixes, via).ok_or("they hold no cuda.h, libcudart or nvcc")?]
+        vec![
+            Installation::open(cx, &prefixes, via)
+                .ok_or("they hold no cuda.h, libcudart or nvcc")?,
+        ]
     };
     let mut candidates = Candidates::default();
     candidates.add(found);
-    candidates.found.iter_mut().for_each(|installation| installation.binding = true);
+    candidates
+        .found
+        .iter_mut()
+        .for_each(|installation| installation.binding = true);
     candidates.rank();
     Ok(candidates.found)
 }
 
 fn named_by(cx: &Context, setting: &Setting, may_run: bool) -> Result<Vec<Installation>> {
-    named(cx, &variables::existing_paths(cx, setting)?, &FoundVia::Variable(setting.name.clone()), may_run).map_err(
-        |why| setting.invalid("is not a CUDA toolkit").note(why).help(format!("correct {}, or unset it", setting.name)),
+    named(
+        cx,
+        &variables::existing_paths(cx, setting)?,
+        &FoundVia::Variable(setting.name.clone()),
+        may_run,
     )
+    .map_err(|why| {
+        setting
+            .invalid("is not a CUDA toolkit")
+            .note(why)
+            .help(format!("correct {}, or unset it", setting.name))
+    })
 }
 
 pub(crate) fn named_in_code(cx: &Context, root: &Path) -> Result<Vec<Installation>> {
     let root = std::path::absolute(root).unwrap_or_else(|_| root.to_owned());
     crate::cargo::path_text(&root)?;
     let found = std::fs::metadata(&root).map_err(|cause| cause.to_string());
-    found.and_then(|_| named(cx, std::slice::from_ref(&root), &FoundVia::Argument, true)).map_err(|why| {
-        Error::new(
-            ErrorKind::BadSetting,
-            format!("the root {} that the code names is not a CUDA toolkit", root.display()),
-        )
-        .note(why)
-        .help("correct the path that is given to `root`")
-    })
+    found
+        .and_then(|_| named(cx, std::slice::from_ref(&root), &FoundVia::Argument, true))
+        .map_err(|why| {
+            Error::new(
+                ErrorKind::BadSetting,
+                format!(
+                    "the root {} that the code names is not a CUDA toolkit",
+                    root.display()
+                ),
+            )
+            .note(why)
+            .help("correct the path that is given to `root`")
+        })
 }
 
 /// What the binding variables name, if one is set.
@@ -143,9 +185,14 @@ pub(crate) fn bound(cx: &Context) -> Option<Result<Vec<Installation>>> {
         for loser in losers.iter().filter(|loser| loser.value != winner.value) {
             let theirs = named_by(cx, loser, false).unwrap_or_default();
             if let (Some(other), Some(used)) = (theirs.first(), found.first())
-                && !theirs.iter().any(|their| found.iter().any(|our| our.prefix.real == their.prefix.real))
+                && !theirs
+                    .iter()
+                    .any(|their| found.iter().any(|our| our.prefix.real == their.prefix.real))
             {
-                cx.cargo.warn(&format!("{} names {used} and {} names {other}; using {0}", winner.name, loser.name));
+                cx.cargo.warn(&format!(
+                    "{} names {used} and {} names {other}; using {0}",
+                    winner.name, loser.name
+                ));
             }
         }
     }))
@@ -174,7 +221,10 @@ pub(crate) fn guess(cx: &Context, is_enough: &dyn Fn(&Installation) -> bool) -> 
 /// Every installation: the one that is named, those that other variables name, then the guesses.
 pub(crate) fn all(cx: &Context, root: Option<&Path>) -> Candidates {
     let mut candidates = Candidates::default();
-    let mut named: Vec<_> = variables::binding(cx).iter().map(|setting| named_by(cx, setting, true)).collect();
+    let mut named: Vec<_> = variables::binding(cx)
+        .iter()
+        .map(|setting| named_by(cx, setting, true))
+        .collect();
     named.extend(root.map(|root| named_in_code(cx, root)));
     let guessed = guess(cx, &|_| false);
     for installation in named.into_iter().flatten().flatten().chain(guessed.found) {

@@ -19,7 +19,10 @@ pub(crate) struct Package {
 }
 
 fn is_cuda_related(name: &str) -> bool {
-    matches!(name.as_bytes(), [b'n', b'v' | b'c', ..] | [b'c', b'u', ..] | [b'l', b'i', b'b', b'c' | b'n', ..])
+    matches!(
+        name.as_bytes(),
+        [b'n', b'v' | b'c', ..] | [b'c', b'u', ..] | [b'l', b'i', b'b', b'c' | b'n', ..]
+    )
 }
 
 /// The CUDA wheels in a `site-packages` directory.
@@ -27,15 +30,29 @@ pub(crate) fn wheels(site: &Path) -> Vec<Package> {
     let mut packages = Vec::new();
     for entry in files::names_in(site) {
         if is_cuda_related(&entry)
-            && let Some((name, version)) = entry.strip_suffix(".dist-info").and_then(|stem| stem.split_once('-'))
+            && let Some((name, version)) = entry
+                .strip_suffix(".dist-info")
+                .and_then(|stem| stem.split_once('-'))
             && let Some(version) = version::from_numbers(&text::numbers(version))
         {
             let name = name.replace('_', "-").to_ascii_lowercase();
-            let flavoured = name.rsplit_once("-cu").and_then(|(base, major)| Some((base, major.parse().ok()?)));
-            let (base, flavour) = flavoured.map_or((name.as_str(), None), |(base, major)| (base, Some(major)));
+            let flavoured = name
+                .rsplit_once("-cu")
+                .and_then(|(base, major)| Some((base, major.parse().ok()?)));
+            let (base, flavour) =
+                flavoured.map_or((name.as_str(), None), |(base, major)| (base, Some(major)));
             let metadata = site.join(&entry).join("METADATA");
-            let record = if metadata.exists() { metadata } else { site.join(&entry) };
-            packages.push(Package { name: base.to_owned(), flavour, version, record });
+            let record = if metadata.exists() {
+                metadata
+            } else {
+                site.join(&entry)
+            };
+            packages.push(Package {
+                name: base.to_owned(),
+                flavour,
+                version,
+                record,
+            });
         }
     }
     packages
@@ -53,7 +70,12 @@ pub(crate) fn conda(prefix: &Path) -> Vec<Package> {
         {
             // `cuda-cudart-dev_linux-64` holds the files of `cuda-cudart-dev`.
             let name = name.split('_').next().unwrap_or(name).to_owned();
-            packages.push(Package { name, flavour: None, version, record: records.join(&entry) });
+            packages.push(Package {
+                name,
+                flavour: None,
+                version,
+                record: records.join(&entry),
+            });
         }
     }
     packages
@@ -62,6 +84,13 @@ pub(crate) fn conda(prefix: &Path) -> Vec<Package> {
 /// The package of this name that was installed last. pip lets flavours overwrite each other's files, and with
 /// `--target` it leaves old records behind.
 pub(crate) fn latest<'a>(packages: &'a [Package], name: &str) -> Option<&'a Package> {
-    let installed = |package: &Package| fs::metadata(files::dir_of(&package.record)).and_then(|m| m.modified()).ok();
-    packages.iter().filter(|package| package.name == name).max_by_key(|package| (installed(package), &package.version))
+    let installed = |package: &Package| {
+        fs::metadata(files::dir_of(&package.record))
+            .and_then(|m| m.modified())
+            .ok()
+    };
+    packages
+        .iter()
+        .filter(|package| package.name == name)
+        .max_by_key(|package| (installed(package), &package.version))
 }

@@ -23,13 +23,37 @@ const INNER: &[(&str, &str)] = &[
 ];
 
 /// Names that are inside an installation, unless somebody gave one to a root.
-const INNER_NAMES: &[&str] =
-    &["bin", "lib", "lib64", "include", "targets", "stubs", "nvvm", "libdevice", "x64", "x86_64", "arm64", "Scripts"];
+const INNER_NAMES: &[&str] = &[
+    "bin",
+    "lib",
+    "lib64",
+    "include",
+    "targets",
+    "stubs",
+    "nvvm",
+    "libdevice",
+    "x64",
+    "x86_64",
+    "arm64",
+    "Scripts",
+];
 
-const SITE_PACKAGES: &[&str] = &["lib/python#*/*-packages", "Lib/site-packages", "local/lib/python#*/dist-packages"];
+const SITE_PACKAGES: &[&str] = &[
+    "lib/python#*/*-packages",
+    "Lib/site-packages",
+    "local/lib/python#*/dist-packages",
+];
 
 /// Where roots lie below a place that is not one: wheels, the HPC SDK's releases, and Windows' `CUDA\v12.9`.
-const NESTED: &[&str] = &["nvidia/cu##", "nvidia", "cu##", "cuda/#*", "Linux_*/#*/cuda/#*", "#*/cuda/#*", "v#*"];
+const NESTED: &[&str] = &[
+    "nvidia/cu##",
+    "nvidia",
+    "cu##",
+    "cuda/#*",
+    "Linux_*/#*/cuda/#*",
+    "#*/cuda/#*",
+    "v#*",
+];
 
 /// A wrapper script is a few lines; anything longer is a real program.
 const SCRIPT_LIMIT: u64 = 64 << 10;
@@ -39,11 +63,19 @@ const WRAPPER_PATIENCE: Duration = Duration::from_secs(3);
 
 /// The root that a file or directory lies in.
 pub(crate) fn climb(place: &Path) -> Prefix {
-    let mut dir = if place.is_dir() { place } else { files::dir_of(place) };
+    let mut dir = if place.is_dir() {
+        place
+    } else {
+        files::dir_of(place)
+    };
     let mut target_dir = None;
     while let Some(parent) = dir.parent() {
-        let is_inner = INNER.iter().any(|(end, beside)| files::ends_with(dir, end) && parent.join(beside).exists())
-            || INNER_NAMES.iter().any(|name| name.eq_ignore_ascii_case(files::name_of(dir)))
+        let is_inner = INNER
+            .iter()
+            .any(|(end, beside)| files::ends_with(dir, end) && parent.join(beside).exists())
+            || INNER_NAMES
+                .iter()
+                .any(|name| name.eq_ignore_ascii_case(files::name_of(dir)))
                 && !dir.join("include/cuda.h").exists();
         if !is_inner {
             break;
@@ -53,7 +85,10 @@ pub(crate) fn climb(place: &Path) -> Prefix {
         }
         dir = parent;
     }
-    Prefix { target_dir, ..Prefix::new(dir.to_owned()) }
+    Prefix {
+        target_dir,
+        ..Prefix::new(dir.to_owned())
+    }
 }
 
 /// The `site-packages` directories of a Python environment.
@@ -70,13 +105,24 @@ pub(crate) fn nested(place: &Path) -> Vec<Prefix> {
     let mut found = Vec::new();
     let mut look = |base: &Path, patterns: &[&str]| {
         for pattern in patterns {
-            found.extend(files::matching_dirs(base, pattern).into_iter().map(Prefix::new));
+            found.extend(
+                files::matching_dirs(base, pattern)
+                    .into_iter()
+                    .map(Prefix::new),
+            );
         }
     };
     // Wildcards are kept away from `site-packages`, which may have thousands of entries.
     let wheels = &NESTED[..2];
     let sites = site_packages(place);
-    look(place, if sites.is_empty() && !place.join("nvidia").is_dir() { NESTED } else { wheels });
+    look(
+        place,
+        if sites.is_empty() && !place.join("nvidia").is_dir() {
+            NESTED
+        } else {
+            wheels
+        },
+    );
     for site in sites {
         look(&site, wheels);
     }
@@ -98,7 +144,10 @@ pub(crate) fn behind_nvcc(nvcc: &Path) -> Vec<PathBuf> {
 
 fn link_target(link: &Path) -> Option<PathBuf> {
     let target = files::dir_of(link).join(fs::read_link(link).ok()?);
-    if !target.components().any(|part| part == std::path::Component::ParentDir) {
+    if !target
+        .components()
+        .any(|part| part == std::path::Component::ParentDir)
+    {
         return Some(target);
     }
     Some(files::resolved(target.parent()?).join(target.file_name()?))
@@ -106,18 +155,30 @@ fn link_target(link: &Path) -> Option<PathBuf> {
 
 /// The last `nvcc` that a script names by its absolute path.
 fn script_target(script: &Path) -> Option<PathBuf> {
-    let content = Reader::open(script).ok()?.whole(SCRIPT_LIMIT).filter(|content| content.starts_with(b"#!"))?;
+    let content = Reader::open(script)
+        .ok()?
+        .whole(SCRIPT_LIMIT)
+        .filter(|content| content.starts_with(b"#!"))?;
     let content = String::from_utf8_lossy(&content);
-    let words = content.lines().filter(|line| !line.trim_start().starts_with('#')).flat_map(text::split_words);
-    words.map(PathBuf::from).rfind(|path| path.is_absolute() && files::name_of(path) == "nvcc" && path.is_file())
+    let words = content
+        .lines()
+        .filter(|line| !line.trim_start().starts_with('#'))
+        .flat_map(text::split_words);
+    words
+        .map(PathBuf::from)
+        .rfind(|path| path.is_absolute() && files::name_of(path) == "nvcc" && path.is_file())
 }
 
 /// Asks a wrapper that hides its target. Given a bad file, `nvcc -v` prints its own directory before it fails.
 pub(crate) fn ask_nvcc(cx: &Context, nvcc: &Path) -> Result<PathBuf, String> {
     let mut command = cx.command(nvcc);
     command.args(["-v", "__locate_toolkit"]);
-    let answer = process::ask(command, WRAPPER_PATIENCE).map_err(|cause| format!("it cannot be run: {cause}"))?;
-    let here = answer.text.lines().find_map(|line| line.strip_prefix("#$ _HERE_="));
+    let answer = process::ask(command, WRAPPER_PATIENCE)
+        .map_err(|cause| format!("it cannot be run: {cause}"))?;
+    let here = answer
+        .text
+        .lines()
+        .find_map(|line| line.strip_prefix("#$ _HERE_="));
     here.map(|dir| PathBuf::from(dir.trim()))
         .filter(|dir| dir.is_absolute() && dir.is_dir())
         .ok_or_else(|| "it does not answer like nvcc".to_owned())

@@ -22,14 +22,22 @@ const NOT_FOR_DEVICE_LINK: [&str; 4] = ["-cudart", "--cudart", "-x", "--x"];
 
 /// The name without `lib` and `.a`, as `cc` takes it too.
 fn library_name<'a>(kernels: &Kernels, given: &'a str) -> Result<&'a str> {
-    let name = given.strip_prefix("lib").and_then(|name| name.strip_suffix(".a")).unwrap_or(given);
+    let name = given
+        .strip_prefix("lib")
+        .and_then(|name| name.strip_suffix(".a"))
+        .unwrap_or(given);
     let refused = |why: String| {
-        Err(Error::new(ErrorKind::BadSetting, format!("a kernel library cannot be named {given:?}"))
-            .note(why)
-            .help("choose a name such as `my_kernels`"))
+        Err(Error::new(
+            ErrorKind::BadSetting,
+            format!("a kernel library cannot be named {given:?}"),
+        )
+        .note(why)
+        .help("choose a name such as `my_kernels`"))
     };
     if !name.starts_with(text::is_identifier_char)
-        || !name.chars().all(|character| text::is_identifier_char(character) || "-.".contains(character))
+        || !name
+            .chars()
+            .all(|character| text::is_identifier_char(character) || "-.".contains(character))
     {
         return refused(
             "the name goes on the linker's command line, so it may hold only letters, digits, `_`, `-` and `.`"
@@ -41,16 +49,25 @@ fn library_name<'a>(kernels: &Kernels, given: &'a str) -> Result<&'a str> {
         || ["c", "gcc", "gcc_s", "util"].contains(&name)
         || system.iter().any(|known| known == name)
     {
-        return refused(format!("the linker would take it for the real {name} library"));
+        return refused(format!(
+            "the linker would take it for the real {name} library"
+        ));
     }
     Ok(name)
 }
 
 pub(super) fn compile(kernels: &Kernels, name: &str) -> Result<()> {
     let (toolkit, cx) = (&kernels.toolkit, kernels.toolkit.cx());
-    let (name, sources, out_dir) = (library_name(kernels, name)?, sources::collect(kernels)?, cx.out_dir()?);
+    let (name, sources, out_dir) = (
+        library_name(kernels, name)?,
+        sources::collect(kernels)?,
+        cx.out_dir()?,
+    );
     let session = Session::new(kernels, Output::Object)?;
-    let cudadevrt = kernels.relocatable.then(|| toolkit.static_lib("cudadevrt")).transpose()?;
+    let cudadevrt = kernels
+        .relocatable
+        .then(|| toolkit.static_lib("cudadevrt"))
+        .transpose()?;
     if let Some(cudadevrt) = &cudadevrt {
         guard::device_runtime_fits(toolkit.finder(), cudadevrt)?;
     }
@@ -66,7 +83,12 @@ pub(super) fn compile(kernels: &Kernels, name: &str) -> Result<()> {
     let objects: Vec<PathBuf> = sources.iter().map(object).collect();
     session.compile_all(&sources, &objects)?;
     if let Engine::Nvcc(nvcc) = &session.engine {
-        Packer { session: &session, nvcc, name }.update(
+        Packer {
+            session: &session,
+            nvcc,
+            name,
+        }
+        .update(
             &objects,
             cudadevrt.as_ref(),
             &out_dir.join(cx.target.archive_name(name)),
@@ -74,7 +96,10 @@ pub(super) fn compile(kernels: &Kernels, name: &str) -> Result<()> {
     }
 
     let mut own = Batch::default();
-    own.push("rustc-link-search", &format!("native={}", cargo::path_text(&out_dir)?));
+    own.push(
+        "rustc-link-search",
+        &format!("native={}", cargo::path_text(&out_dir)?),
+    );
     own.push("rustc-link-lib", &format!("static={name}"));
     let runtime = match kernels.cudart {
         None => Some(Linkage::Default),
@@ -95,7 +120,12 @@ struct Packer<'a> {
 }
 
 impl Packer<'_> {
-    fn update(&self, objects: &[PathBuf], cudadevrt: Option<&Located>, archive: &Path) -> Result<()> {
+    fn update(
+        &self,
+        objects: &[PathBuf],
+        cudadevrt: Option<&Located>,
+        archive: &Path,
+    ) -> Result<()> {
         let (session, cx) = (self.session, self.session.kernels.toolkit.cx());
         let mut description = format!(
             "{:x} {} {:?}",
@@ -103,14 +133,33 @@ impl Packer<'_> {
             self.name,
             ["AR", "ARFLAGS", "OBJCOPY"].map(|name| cx.setting(name).map(|setting| setting.value))
         );
-        let libraries = cudadevrt.map(|_| session.device_libraries()).transpose()?.unwrap_or_default();
-        let others = session.flag_files.iter().map(Path::new).chain(cudadevrt.map(Located::path));
-        for input in objects.iter().chain(&libraries).map(PathBuf::as_path).chain(others) {
-            description +=
-                &format!(" {} {:?}", files::name_of(input), session.recall.digests.of(cargo::path_text(input)?));
+        let libraries = cudadevrt
+            .map(|_| session.device_libraries())
+            .transpose()?
+            .unwrap_or_default();
+        let others = session
+            .flag_files
+            .iter()
+            .map(Path::new)
+            .chain(cudadevrt.map(Located::path));
+        for input in objects
+            .iter()
+            .chain(&libraries)
+            .map(PathBuf::as_path)
+            .chain(others)
+        {
+            description += &format!(
+                " {} {:?}",
+                files::name_of(input),
+                session.recall.digests.of(cargo::path_text(input)?)
+            );
         }
         let key = digest::of_bytes(description.as_bytes());
-        if session.recall.restore(key, archive, &session.scratch).is_some() {
+        if session
+            .recall
+            .restore(key, archive, &session.scratch)
+            .is_some()
+        {
             return Ok(());
         }
         let mut members = objects.to_vec();
@@ -131,13 +180,21 @@ impl Packer<'_> {
             .debug(false)
             .out_dir(&session.scratch)
             .cargo_metadata(false);
-        let product = build.try_create_archive(self.name, &members).map_err(|cause| {
-            Error::new(ErrorKind::CompilerFailed, format!("cannot pack the library {}", self.name))
+        let product = build
+            .try_create_archive(self.name, &members)
+            .map_err(|cause| {
+                Error::new(
+                    ErrorKind::CompilerFailed,
+                    format!("cannot pack the library {}", self.name),
+                )
                 .note(cause.to_string())
                 .help("install binutils, or name an archiver in AR")
-        })?;
+            })?;
         let product = product.with_file_name(files::name_of(archive));
-        session.recall.publish(Some(key), &product, archive).map(drop)
+        session
+            .recall
+            .publish(Some(key), &product, archive)
+            .map(drop)
     }
 
     /// `nvlink` takes nothing new after cudadevrt, which `-l` flags would follow, so their libraries are among the inputs.
@@ -149,21 +206,33 @@ impl Packer<'_> {
         let native: Vec<_> = session
             .archs
             .iter()
-            .map(|arch| crate::Arch { real: true, ptx: kernels.lto && arch.ptx, ..*arch })
+            .map(|arch| crate::Arch {
+                real: true,
+                ptx: kernels.lto && arch.ptx,
+                ..*arch
+            })
             .collect();
         arguments.extend(nvcc::code_options(&native, false));
         arguments.extend(kernels.lto.then(|| "-dlto".to_owned()));
         arguments.extend(flags::without(&kernels.flags, &NOT_FOR_DEVICE_LINK));
         // The wheels' nvcc looks for the library in a directory that they do not have.
         arguments.extend(text::owned(["-dlink", "--cudadevrt=none", "-o"]));
-        for path in std::iter::once(product.as_path()).chain(inputs.iter().map(PathBuf::as_path)).chain([cudadevrt]) {
+        for path in std::iter::once(product.as_path())
+            .chain(inputs.iter().map(PathBuf::as_path))
+            .chain([cudadevrt])
+        {
             arguments.push(escape::checked_path(path)?.to_owned());
         }
         let mut command = self.nvcc.command(&arguments);
         if kernels.lto {
             self.lead_to_nvvm(&mut command)?;
         }
-        self.nvcc.run(command, &format!("the device link of {} failed", self.name), &product, &NEVER)?;
+        self.nvcc.run(
+            command,
+            &format!("the device link of {} failed", self.name),
+            &product,
+            &NEVER,
+        )?;
         Ok(product)
     }
 
@@ -178,18 +247,30 @@ impl Packer<'_> {
         if !files::ends_with(&bin, "nvidia/cu##/bin") {
             return Ok(());
         }
-        let Some(nvvm) =
-            names::shared_in(&toolkit.cx().host, &[bin.with_file_name("lib")], "nvvm", None, &mut Vec::new())
-        else {
+        let Some(nvvm) = names::shared_in(
+            &toolkit.cx().host,
+            &[bin.with_file_name("lib")],
+            "nvvm",
+            None,
+            &mut Vec::new(),
+        ) else {
             return Ok(());
         };
-        let (libdevice, lib) = (self.session.scratch.join("libdevice"), self.session.scratch.join("lib64"));
+        let (libdevice, lib) = (
+            self.session.scratch.join("libdevice"),
+            self.session.scratch.join("lib64"),
+        );
         files::link(files::dir_of(toolkit.libdevice()?.path()), &libdevice)?;
         files::create_dir(&lib)?;
         files::link(&nvvm, &lib.join("libnvvm.so"))?;
         let path = toolkit.cx().undeclared("PATH").unwrap_or_default();
-        let dirs: Vec<PathBuf> = std::iter::once(bin).chain(std::env::split_paths(&path)).collect();
-        command.env("PATH", joined(&dirs)?).args(["-noprof", "-ldir"]).arg(libdevice);
+        let dirs: Vec<PathBuf> = std::iter::once(bin)
+            .chain(std::env::split_paths(&path))
+            .collect();
+        command
+            .env("PATH", joined(&dirs)?)
+            .args(["-noprof", "-ldir"])
+            .arg(libdevice);
         for dir in toolkit.dirs_for_compiler() {
             command.arg(escape::include_option(&dir)?);
         }
@@ -198,10 +279,19 @@ impl Packer<'_> {
 
     /// Each device link registers cudadevrt under the same symbol. So that several can be in one program, each gets a
     /// private copy: all is merged into one object, in which what the device link and cudadevrt define is made local.
-    fn merge(&self, objects: &[PathBuf], linked: &Path, libraries: &[PathBuf], cudadevrt: &Path) -> Result<PathBuf> {
+    fn merge(
+        &self,
+        objects: &[PathBuf],
+        linked: &Path,
+        libraries: &[PathBuf],
+        cudadevrt: &Path,
+    ) -> Result<PathBuf> {
         let (scratch, cx) = (&self.session.scratch, self.session.kernels.toolkit.cx());
-        let (merged, list, product) =
-            (scratch.join("merged.o"), scratch.join("private"), scratch.join(format!("{}.o", self.name)));
+        let (merged, list, product) = (
+            scratch.join("merged.o"),
+            scratch.join("private"),
+            scratch.join(format!("{}.o", self.name)),
+        );
         let failed = format!("cannot merge the objects of {}", self.name);
         let mut linker = self.nvcc.tool(&self.nvcc.host.path);
         linker
@@ -217,7 +307,8 @@ impl Packer<'_> {
         let mut private = vec![format!("{DEVICE_CODE_SYMBOL}*")];
         for file in [linked, cudadevrt] {
             private.extend(object::strong_definitions(file).ok_or_else(|| {
-                Error::new(ErrorKind::CompilerFailed, &failed).note(format!("{} is not ELF", file.display()))
+                Error::new(ErrorKind::CompilerFailed, &failed)
+                    .note(format!("{} is not ELF", file.display()))
             })?);
         }
         files::write(&list, (private.join("\n") + "\n").as_bytes())?;
@@ -226,9 +317,13 @@ impl Packer<'_> {
             command.arg("-print-prog-name=objcopy");
             process::ask(command, process::PATIENCE).map(|answer| answer.text.trim().to_owned())
         };
-        let objcopy = cx.setting("OBJCOPY").map_or_else(of_compiler, |setting| Ok(setting.value))?;
+        let objcopy = cx
+            .setting("OBJCOPY")
+            .map_or_else(of_compiler, |setting| Ok(setting.value))?;
         let mut command = self.nvcc.tool(Path::new(&objcopy));
-        command.args(["--wildcard", "--localize-symbols"]).args([&list, &merged, &product]);
+        command
+            .args(["--wildcard", "--localize-symbols"])
+            .args([&list, &merged, &product]);
         self.nvcc
             .run(command, &failed, &product, &NEVER)
             .map_err(|error| error.help("install binutils, or name its objcopy in OBJCOPY"))?;

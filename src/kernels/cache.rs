@@ -31,15 +31,24 @@ pub(super) struct Cache {
 /// A name that no other thread or process uses at the same time.
 pub(super) fn unique_name() -> String {
     static COUNT: AtomicUsize = AtomicUsize::new(0);
-    let nanos = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().subsec_nanos();
-    format!("{}-{}-{nanos}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed))
+    let nanos = SystemTime::UNIX_EPOCH
+        .elapsed()
+        .unwrap_or_default()
+        .subsec_nanos();
+    format!(
+        "{}-{}-{nanos}",
+        std::process::id(),
+        COUNT.fetch_add(1, Ordering::Relaxed)
+    )
 }
 
 fn parse_size(text: &str) -> Option<u64> {
     let text = text.to_ascii_lowercase();
     let (number, unit) = text.split_at(text.find(char::is_alphabetic)?);
     let shift = 10
-        * ["k", "m", "g", "t"].iter().position(|known| *known == unit.trim_end_matches('b').trim_end_matches('i'))?
+        * ["k", "m", "g", "t"]
+            .iter()
+            .position(|known| *known == unit.trim_end_matches('b').trim_end_matches('i'))?
         + 10;
     number
         .trim()
@@ -52,26 +61,46 @@ fn parse_size(text: &str) -> Option<u64> {
 /// Cargo's target directory, from `<target>/[<triple>/]<profile>/build/<package>/out`.
 fn default_dir(cx: &Context) -> Result<PathBuf> {
     let out_dir = cx.out_dir()?;
-    let profile = out_dir.ancestors().take(5).find(|dir| files::name_of(dir) == "build").map(files::dir_of);
+    let profile = out_dir
+        .ancestors()
+        .take(5)
+        .find(|dir| files::name_of(dir) == "build")
+        .map(files::dir_of);
     let is_cargos = |profile: &&Path| {
-        [".cargo-lock", ".fingerprint", "../.rustc_info.json", "../CACHEDIR.TAG"]
-            .iter()
-            .any(|name| profile.join(name).exists())
+        [
+            ".cargo-lock",
+            ".fingerprint",
+            "../.rustc_info.json",
+            "../CACHEDIR.TAG",
+        ]
+        .iter()
+        .any(|name| profile.join(name).exists())
     };
-    let dir = profile.filter(is_cargos).map_or(out_dir.as_path(), files::dir_of);
-    Ok(if dir.ends_with(&cx.target.triple) { files::dir_of(dir) } else { dir }.join("cuda-build-cache"))
+    let dir = profile
+        .filter(is_cargos)
+        .map_or(out_dir.as_path(), files::dir_of);
+    Ok(if dir.ends_with(&cx.target.triple) {
+        files::dir_of(dir)
+    } else {
+        dir
+    }
+    .join("cuda-build-cache"))
 }
 
 impl Cache {
     pub(super) fn open(cx: &Context) -> Result<Self> {
         let limit = match cx.var("CUDA_BUILD_CACHE_SIZE") {
             Some(size) if size.value == "0" => 0,
-            Some(size) => parse_size(&size.value)
-                .ok_or_else(|| size.invalid("is not a size").help("write it with a unit, as `500M` or `10G`"))?,
+            Some(size) => parse_size(&size.value).ok_or_else(|| {
+                size.invalid("is not a size")
+                    .help("write it with a unit, as `500M` or `10G`")
+            })?,
             None => DEFAULT_LIMIT,
         };
         let dir = match cx.var("CUDA_BUILD_CACHE_DIR") {
-            Some(setting) if Path::new(&setting.value).is_relative() && !setting.value.starts_with("~/") => {
+            Some(setting)
+                if Path::new(&setting.value).is_relative() && !setting.value.starts_with("~/") =>
+            {
                 return Err(setting
                     .invalid("is a relative path")
                     .note("each build script runs in its own package")
@@ -81,7 +110,9 @@ impl Cache {
                 let dir = variables::path(cx, &setting.value);
                 // A read-only or full cache still serves what it has, but a file in the way is a mistake.
                 if dir.ancestors().any(Path::is_file) {
-                    return Err(setting.invalid("is not a directory").help("correct it, or unset it"));
+                    return Err(setting
+                        .invalid("is not a directory")
+                        .help("correct it, or unset it"));
                 }
                 dir
             }
@@ -90,7 +121,11 @@ impl Cache {
         // Trimming deletes files, so it gets a directory that holds nothing of the user's.
         let dir = dir.join("kernels-v1");
         let _ = fs::create_dir_all(&dir);
-        Ok(Self { dir, limit, has_grown: AtomicBool::new(false) })
+        Ok(Self {
+            dir,
+            limit,
+            has_grown: AtomicBool::new(false),
+        })
     }
 
     fn path(&self, key: Digest, kind: &str) -> PathBuf {
@@ -101,7 +136,14 @@ impl Cache {
     pub(super) fn entry(&self, key: Digest, kind: &str) -> Option<(File, Digest)> {
         let (mut file, mut digest) = (File::open(self.path(key, kind)).ok()?, [0; 16]);
         file.read_exact(&mut digest).ok()?;
-        if file.metadata().ok()?.modified().ok()?.elapsed().is_ok_and(|age| age > USE_PRECISION) {
+        if file
+            .metadata()
+            .ok()?
+            .modified()
+            .ok()?
+            .elapsed()
+            .is_ok_and(|age| age > USE_PRECISION)
+        {
             let _ = File::options()
                 .append(true)
                 .open(self.path(key, kind))
@@ -147,7 +189,11 @@ impl Cache {
         let mut entries = Vec::new();
         for entry in fs::read_dir(&self.dir).into_iter().flatten().flatten() {
             if let Ok(metadata) = entry.metadata() {
-                entries.push((metadata.modified().ok(), metadata.len().next_multiple_of(BLOCK), entry.path()));
+                entries.push((
+                    metadata.modified().ok(),
+                    metadata.len().next_multiple_of(BLOCK),
+                    entry.path(),
+                ));
             }
         }
         order::sort_by(&mut entries, &|a, b| a.0.cmp(&b.0));
@@ -166,7 +212,13 @@ mod tests {
 
     #[test]
     fn sizes_need_a_unit() {
-        assert_eq!(["500M", "1.5 GiB", "2kb"].map(parse_size), [Some(500 << 20), Some(3 << 29), Some(2048)]);
-        assert_eq!(["500", "-1G", "G", "5 parsecs", "é"].map(parse_size), [None; 5]);
+        assert_eq!(
+            ["500M", "1.5 GiB", "2kb"].map(parse_size),
+            [Some(500 << 20), Some(3 << 29), Some(2048)]
+        );
+        assert_eq!(
+            ["500", "-1G", "G", "5 parsecs", "é"].map(parse_size),
+            [None; 5]
+        );
     }
 }

@@ -20,9 +20,17 @@ impl Session<'_> {
         }
         dirs.extend_from_slice(&toolkit.0.installation.dirs.lib);
         let mut libraries = Vec::new();
-        for name in flags::items_of(&self.flags, &["-l", "--library"]).iter().filter(|name| *name != "cudadevrt") {
-            let places: Vec<PathBuf> = dirs.iter().map(|dir| dir.join(cx.target.archive_name(name))).collect();
-            let Some(found) = places.iter().position(|path| path.is_file()) else { continue };
+        for name in flags::items_of(&self.flags, &["-l", "--library"])
+            .iter()
+            .filter(|name| *name != "cudadevrt")
+        {
+            let places: Vec<PathBuf> = dirs
+                .iter()
+                .map(|dir| dir.join(cx.target.archive_name(name)))
+                .collect();
+            let Some(found) = places.iter().position(|path| path.is_file()) else {
+                continue;
+            };
             if object::index_mentions(&places[found], DEVICE_CODE_SYMBOL) {
                 self.watch(&places[found])?;
                 self.watch_absent(places[..found].to_vec())?;

@@ -25,9 +25,21 @@ const KNOWN: &[(&[&str], &str, &str)] = &[
     (&["SIGKILL"], OUT_OF_MEMORY, FEWER_JOBS),
     (&["exit status: 137"], OUT_OF_MEMORY, FEWER_JOBS),
     (&["out of memory"], OUT_OF_MEMORY, FEWER_JOBS),
-    (&["No space left on device"], "the disk is full", "free space in the target directory"),
-    (&["unsupported", "version"], "this nvcc does not accept the host compiler", "name an older one in NVCC_CCBIN"),
-    (&["requires separate compilation mode"], NOT_RELOCATABLE, RELOCATE),
+    (
+        &["No space left on device"],
+        "the disk is full",
+        "free space in the target directory",
+    ),
+    (
+        &["unsupported", "version"],
+        "this nvcc does not accept the host compiler",
+        "name an older one in NVCC_CCBIN",
+    ),
+    (
+        &["requires separate compilation mode"],
+        NOT_RELOCATABLE,
+        RELOCATE,
+    ),
     (&["Unresolved extern function"], NOT_RELOCATABLE, RELOCATE),
     (
         &["requires .target sm_"],
@@ -44,7 +56,11 @@ const KNOWN: &[(&[&str], &str, &str)] = &[
         "a flag or a variable such as NVCC_APPEND_FLAGS adds an architecture, and this output holds one",
         "name the architecture in CUDAARCHS instead",
     ),
-    (&["Unsupported .version"], "NVVM is newer than ptxas", "reinstall the toolkit's packages at one release"),
+    (
+        &["Unsupported .version"],
+        "NVVM is newer than ptxas",
+        "reinstall the toolkit's packages at one release",
+    ),
     (
         &["NVRTC", "not open source file"],
         "NVRTC has no host headers",
@@ -52,13 +68,23 @@ const KNOWN: &[(&[&str], &str, &str)] = &[
     ),
 ];
 const OUT_OF_MEMORY: &str = "the compiler was killed, most likely for lack of memory";
-const FEWER_JOBS: &str = "run fewer compilers with CUDA_BUILD_JOBS=1, or name fewer architectures in CUDAARCHS";
-const NOT_RELOCATABLE: &str = "the code launches kernels from the device, or calls into another file";
+const FEWER_JOBS: &str =
+    "run fewer compilers with CUDA_BUILD_JOBS=1, or name fewer architectures in CUDAARCHS";
+const NOT_RELOCATABLE: &str =
+    "the code launches kernels from the device, or calls into another file";
 const RELOCATE: &str = "add `.relocatable(true)`";
 
 /// `summary` says what failed, and `command` how to repeat it.
-pub(super) fn report(toolkit: &Toolkit, summary: &str, command: &str, finished: &Finished) -> Error {
-    let mut text = format!("{summary} ({})", finished.failure.as_deref().unwrap_or("no output"));
+pub(super) fn report(
+    toolkit: &Toolkit,
+    summary: &str,
+    command: &str,
+    finished: &Finished,
+) -> Error {
+    let mut text = format!(
+        "{summary} ({})",
+        finished.failure.as_deref().unwrap_or("no output")
+    );
     let lines: Vec<&str> = finished.log.lines().collect();
     for line in lines.iter().take(LINE_LIMIT) {
         text += &format!("\n{line}");
@@ -67,14 +93,21 @@ pub(super) fn report(toolkit: &Toolkit, summary: &str, command: &str, finished: 
         text += &format!("\n... and {} more lines", lines.len() - LINE_LIMIT);
     }
     let evidence = format!("{text}\n{}", finished.log);
-    let error = Error::new(ErrorKind::CompilerFailed, text).note(format!("the command was: {command}"));
+    let error =
+        Error::new(ErrorKind::CompilerFailed, text).note(format!("the command was: {command}"));
     if let Some(product) = catalog::product_missed_in(&evidence) {
         return match toolkit.finder().header_dir(product) {
             Err(missing) => error.caused_by(&missing),
-            Ok(_) => error.help(format!("add `.include(cuda.header_dir({:?})?.path())`", product.name)),
+            Ok(_) => error.help(format!(
+                "add `.include(cuda.header_dir({:?})?.path())`",
+                product.name
+            )),
         };
     }
-    match KNOWN.iter().find(|(signs, ..)| signs.iter().all(|sign| evidence.contains(sign))) {
+    match KNOWN
+        .iter()
+        .find(|(signs, ..)| signs.iter().all(|sign| evidence.contains(sign)))
+    {
         Some((_, cause, fix)) => error.note(*cause).help(*fix),
         None => error,
     }

@@ -57,14 +57,25 @@ pub(super) fn changed_at(metadata: &Metadata) -> SystemTime {
     #[cfg(unix)]
     {
         use std::os::unix::fs::MetadataExt;
-        SystemTime::UNIX_EPOCH + Duration::new(metadata.ctime().unsigned_abs(), metadata.ctime_nsec() as u32)
+        SystemTime::UNIX_EPOCH
+            + Duration::new(
+                metadata.ctime().unsigned_abs(),
+                metadata.ctime_nsec() as u32,
+            )
     }
     #[cfg(not(unix))]
-    metadata.modified().unwrap_or_else(|_| SystemTime::now()).max(metadata.created().unwrap_or(SystemTime::UNIX_EPOCH))
+    metadata
+        .modified()
+        .unwrap_or_else(|_| SystemTime::now())
+        .max(metadata.created().unwrap_or(SystemTime::UNIX_EPOCH))
 }
 
 fn stamp(metadata: &Metadata) -> u128 {
-    let nanos = |time: SystemTime| time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos();
+    let nanos = |time: SystemTime| {
+        time.duration_since(SystemTime::UNIX_EPOCH)
+            .unwrap_or_default()
+            .as_nanos()
+    };
     #[cfg(unix)]
     let inode = std::os::unix::fs::MetadataExt::ino(metadata);
     #[cfg(not(unix))]
@@ -106,7 +117,9 @@ impl Digests {
             known.insert(path.to_string_lossy().into_owned(), entry);
             bytes = &rest[path.count_bytes() + 1..];
         }
-        Self { known: Mutex::new(known) }
+        Self {
+            known: Mutex::new(known),
+        }
     }
 
     /// `None` if nothing is new since it was read.
@@ -114,9 +127,18 @@ impl Digests {
         let known = lock(&self.known);
         known.values().find(|entry| entry.is_new)?;
         let mut bytes = Vec::new();
-        for (path, entry) in known.iter().filter(|(_, entry)| entry.is_new || known.len() < MEMORY_LIMIT) {
+        for (path, entry) in known
+            .iter()
+            .filter(|(_, entry)| entry.is_new || known.len() < MEMORY_LIMIT)
+        {
             bytes.extend_from_slice(
-                &[&entry.stamp.to_le_bytes(), &entry.digest.to_le_bytes(), path.as_bytes(), &[0]].concat(),
+                &[
+                    &entry.stamp.to_le_bytes(),
+                    &entry.digest.to_le_bytes(),
+                    path.as_bytes(),
+                    &[0],
+                ]
+                .concat(),
             );
         }
         Some(bytes)
@@ -126,10 +148,15 @@ impl Digests {
     pub(super) fn of(&self, path: &str) -> Option<Digest> {
         let metadata = fs::metadata(path).ok().filter(Metadata::is_file)?;
         let stamp = stamp(&metadata);
-        if let Some(known) = lock(&self.known).get(path).filter(|known| known.stamp == stamp) {
+        if let Some(known) = lock(&self.known)
+            .get(path)
+            .filter(|known| known.stamp == stamp)
+        {
             return Some(known.digest);
         }
-        let has_settled = changed_at(&metadata).elapsed().is_ok_and(|age| age > SETTLING_TIME);
+        let has_settled = changed_at(&metadata)
+            .elapsed()
+            .is_ok_and(|age| age > SETTLING_TIME);
         let digest = of_stream(File::open(path).ok()?).ok()?;
         self.remember(path, if has_settled { stamp } else { 0 }, digest);
         Some(digest)
@@ -137,17 +164,33 @@ impl Digests {
 
     /// Records a file that we have just written, and that nobody else writes.
     pub(super) fn wrote(&self, path: &str, digest: Digest) {
-        self.remember(path, fs::metadata(path).map_or(0, |metadata| stamp(&metadata)), digest);
+        self.remember(
+            path,
+            fs::metadata(path).map_or(0, |metadata| stamp(&metadata)),
+            digest,
+        );
     }
 
     fn remember(&self, path: &str, stamp: u128, digest: Digest) {
         let mut known = lock(&self.known);
-        let has_changed = known.get(path).is_some_and(|old| old.has_changed || old.digest != digest);
-        known.insert(path.to_owned(), Known { stamp, digest, is_new: true, has_changed });
+        let has_changed = known
+            .get(path)
+            .is_some_and(|old| old.has_changed || old.digest != digest);
+        known.insert(
+            path.to_owned(),
+            Known {
+                stamp,
+                digest,
+                is_new: true,
+                has_changed,
+            },
+        );
     }
 
     /// Whether the file differs from what an earlier build saw.
     pub(super) fn has_changed(&self, path: &str) -> bool {
-        lock(&self.known).get(path).is_some_and(|known| known.has_changed)
+        lock(&self.known)
+            .get(path)
+            .is_some_and(|known| known.has_changed)
     }
 }

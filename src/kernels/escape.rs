@@ -10,7 +10,11 @@ use crate::text::{self, escaped};
 /// A path that `nvcc` can put between double quotes for its shell.
 pub(super) fn checked_path(path: &Path) -> Result<&str> {
     let text = cargo::path_text(path)?;
-    let special: &[char] = if cfg!(windows) { &['"', '%'] } else { &['"', '$', '`', '\\'] };
+    let special: &[char] = if cfg!(windows) {
+        &['"', '%']
+    } else {
+        &['"', '$', '`', '\\']
+    };
     match text.chars().find(|character| special.contains(character)) {
         Some(character) => Err(Error::new(
             ErrorKind::BadSetting,
@@ -36,9 +40,16 @@ pub(super) fn include_option(dir: &Path) -> Result<String> {
 }
 
 pub(super) fn define_option(define: &str) -> String {
-    if define.chars().all(|character| text::is_identifier_char(character) || "=.-+".contains(character)) {
+    if define
+        .chars()
+        .all(|character| text::is_identifier_char(character) || "=.-+".contains(character))
+    {
         return format!("-D{define}");
     }
-    let for_shell = if cfg!(windows) { define.to_owned() } else { escaped(define, "\\$`") };
+    let for_shell = if cfg!(windows) {
+        define.to_owned()
+    } else {
+        escaped(define, "\\$`")
+    };
     format!("-D{}", escaped(&for_shell, "\\,\""))
 }

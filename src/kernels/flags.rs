@@ -23,17 +23,29 @@ fn split_outside_quotes(line: &str, is_separator: fn(char) -> bool) -> Vec<Strin
 
 /// The items of a value that `nvcc` takes as a list.
 fn items(value: &str) -> Vec<String> {
-    text::owned(split_outside_quotes(value, |character| character == ',').iter().map(|item| text::unquote(item)))
+    text::owned(
+        split_outside_quotes(value, |character| character == ',')
+            .iter()
+            .map(|item| text::unquote(item)),
+    )
 }
 
 /// The items of all these options.
 pub(super) fn items_of(flags: &[String], options: &[&str]) -> Vec<String> {
-    take(flags, options).0.iter().flat_map(|value| items(value)).collect()
+    take(flags, options)
+        .0
+        .iter()
+        .flat_map(|value| items(value))
+        .collect()
 }
 
 /// A variable's flags without the host compiler, with their quotes as they were.
 pub(super) fn without_host_compiler(line: &str) -> String {
-    without(&split_outside_quotes(line, char::is_whitespace), &options::HOST_COMPILER).join(" ")
+    without(
+        &split_outside_quotes(line, char::is_whitespace),
+        &options::HOST_COMPILER,
+    )
+    .join(" ")
 }
 
 /// The flags, then those in the options files that they name and those that they hand to the host compiler.
@@ -42,12 +54,22 @@ pub(super) fn expanded(mut flags: Vec<String>) -> Vec<String> {
     while start < flags.len() {
         let latest = &flags[start..];
         let for_host = items_of(latest, &["-Xcompiler", "--compiler-options"]);
-        let mut more: Vec<String> = for_host.iter().flat_map(|item| text::split_words(item)).collect();
+        let mut more: Vec<String> = for_host
+            .iter()
+            .flat_map(|item| text::split_words(item))
+            .collect();
         let mut files = items_of(latest, &["--options-file", "-optf"]);
-        files.extend(latest.iter().filter_map(|flag| flag.strip_prefix('@')).map(str::to_owned));
+        files.extend(
+            latest
+                .iter()
+                .filter_map(|flag| flag.strip_prefix('@'))
+                .map(str::to_owned),
+        );
         for file in files {
             if Path::new(&file).is_file() && !read.contains(&file) {
-                more.extend(text::split_words(&String::from_utf8_lossy(&std::fs::read(&file).unwrap_or_default())));
+                more.extend(text::split_words(&String::from_utf8_lossy(
+                    &std::fs::read(&file).unwrap_or_default(),
+                )));
                 read.push(file);
             }
         }
@@ -66,12 +88,19 @@ pub(super) fn paths_in(flags: &[String]) -> (Vec<PathBuf>, Vec<String>) {
         paths
     };
     let (dirs, others) = take(flags, &options::INCLUDE_DIR);
-    let values = others
-        .iter()
-        .flat_map(|flag| std::iter::once(flag.as_str()).chain(flag.split_once('=').map(|(_, value)| value)));
-    let named_files =
-        values.flat_map(|value| readings(value.trim_start_matches('@'))).filter(|path| Path::new(path).is_file());
-    (dirs.iter().flat_map(|value| readings(value)).map(PathBuf::from).collect(), named_files.collect())
+    let values = others.iter().flat_map(|flag| {
+        std::iter::once(flag.as_str()).chain(flag.split_once('=').map(|(_, value)| value))
+    });
+    let named_files = values
+        .flat_map(|value| readings(value.trim_start_matches('@')))
+        .filter(|path| Path::new(path).is_file());
+    (
+        dirs.iter()
+            .flat_map(|value| readings(value))
+            .map(PathBuf::from)
+            .collect(),
+        named_files.collect(),
+    )
 }
 
 /// The architectures that `-arch`, `-code` and `-gencode` name, as in `CUDAARCHS`, and all other flags. `None` if they
@@ -112,7 +141,11 @@ impl Kernels {
         settled.relocatable |= self.lto || self.flags.iter().any(asks_for_object);
         settled.flags.retain(|flag| !asks_for_object(flag));
         if let Some((archs, others)) = take_archs(&settled.flags) {
-            settled.wishes.archs.get_or_insert_default().push_str(&archs);
+            settled
+                .wishes
+                .archs
+                .get_or_insert_default()
+                .push_str(&archs);
             settled.flags = others;
         }
         let (mut compilers, others) = take(&settled.flags, &options::HOST_COMPILER);
@@ -127,11 +160,15 @@ mod tests {
 
     #[test]
     fn taking_options_loses_no_other_flag() {
-        for line in text::tests::random_texts(&["-I", "-x", "-xy", "=", " ", ",", "\"", "é", "-Xcompiler"]) {
+        for line in
+            text::tests::random_texts(&["-I", "-x", "-xy", "=", " ", ",", "\"", "é", "-Xcompiler"])
+        {
             let flags = text::owned(line.split(' '));
             assert_eq!(without(&flags, &["-z"]), flags);
             assert!(
-                without(&flags, &["-x", "-I"]).iter().all(|flag| flag != "-x" && !flag.starts_with("-I")),
+                without(&flags, &["-x", "-I"])
+                    .iter()
+                    .all(|flag| flag != "-x" && !flag.starts_with("-I")),
                 "{line}"
             );
             assert!(expanded(flags.clone()).starts_with(&flags), "{line}");

@@ -11,18 +11,35 @@ use crate::{files, order};
 
 /// The prerequisites in a Makefile rule. gcc escapes spaces, `#` and `$`; nvcc only spaces.
 pub(super) fn parse_depfile(text: &str) -> Vec<String> {
-    let text =
-        text.replace("\\\r\n", " ").replace("\\\n", " ").replace("\\ ", "\0").replace("\\#", "#").replace("$$", "$");
-    let rule = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+    let text = text
+        .replace("\\\r\n", " ")
+        .replace("\\\n", " ")
+        .replace("\\ ", "\0")
+        .replace("\\#", "#")
+        .replace("$$", "$");
+    let rule = text
+        .lines()
+        .find(|line| !line.trim().is_empty())
+        .unwrap_or_default();
     let prerequisites = rule.split_once(": ").map_or("", |(_, rest)| rest);
-    prerequisites.split([' ', '\t']).filter(|word| !word.is_empty()).map(|word| word.replace('\0', " ")).collect()
+    prerequisites
+        .split([' ', '\t'])
+        .filter(|word| !word.is_empty())
+        .map(|word| word.replace('\0', " "))
+        .collect()
 }
 
 /// A path in the one spelling that lists use. `nvcc` reaches its own headers through `bin/..`.
 pub(super) fn listed(path: &Path) -> String {
     let path = sources::portable(path).to_string_lossy().into_owned();
-    let shortened = path.replacen(&["", "bin", "..", ""].join(MAIN_SEPARATOR_STR), MAIN_SEPARATOR_STR, 1);
-    if shortened != path && files::resolved(Path::new(&shortened)) == files::resolved(Path::new(&path)) {
+    let shortened = path.replacen(
+        &["", "bin", "..", ""].join(MAIN_SEPARATOR_STR),
+        MAIN_SEPARATOR_STR,
+        1,
+    );
+    if shortened != path
+        && files::resolved(Path::new(&shortened)) == files::resolved(Path::new(&path))
+    {
         shortened
     } else {
         path
@@ -51,8 +68,14 @@ pub(super) struct Includes {
 
 impl Includes {
     pub(super) fn to_text(&self) -> String {
-        let sets = [("f", &self.files), ("d", &self.own_dirs), ("?", &self.probed)];
-        sets.iter().flat_map(|(tag, set)| set.iter().map(move |item| format!("{tag}{item}\n"))).collect()
+        let sets = [
+            ("f", &self.files),
+            ("d", &self.own_dirs),
+            ("?", &self.probed),
+        ];
+        sets.iter()
+            .flat_map(|(tag, set)| set.iter().map(move |item| format!("{tag}{item}\n")))
+            .collect()
     }
 
     pub(super) fn from_text(text: &str) -> Self {
@@ -71,21 +94,37 @@ impl Includes {
     /// Notes one of the crate's own files.
     pub(super) fn add_own(&mut self, path: &str) {
         let dir = files::dir_of(Path::new(path)).to_string_lossy();
-        self.own_dirs.insert(if dir.is_empty() { ".".to_owned() } else { dir.into_owned() });
+        self.own_dirs.insert(if dir.is_empty() {
+            ".".to_owned()
+        } else {
+            dir.into_owned()
+        });
         let content = std::fs::read(path).unwrap_or_default();
-        for after in String::from_utf8_lossy(&content).split("__has_include").skip(1) {
-            self.probed
-                .extend(after.split_once('(').and_then(|(_, argument)| header_name(argument)).map(str::to_owned));
+        for after in String::from_utf8_lossy(&content)
+            .split("__has_include")
+            .skip(1)
+        {
+            self.probed.extend(
+                after
+                    .split_once('(')
+                    .and_then(|(_, argument)| header_name(argument))
+                    .map(str::to_owned),
+            );
         }
     }
 
     /// Every name that an `#include` may have used for these files, with the position of each directory that is known
     /// to hold it.
     fn names<'a>(&'a self, dirs: &[&str]) -> Vec<(&'a str, Option<usize>)> {
-        let mut names: Vec<_> = self.probed.iter().map(|name| (name.as_str(), None)).collect();
+        let mut names: Vec<_> = self
+            .probed
+            .iter()
+            .map(|name| (name.as_str(), None))
+            .collect();
         for file in &self.files {
             for (position, dir) in dirs.iter().enumerate() {
-                if let Some(name) = within(file, dir).or((*dir == "." && Path::new(file).is_relative()).then_some(file))
+                if let Some(name) = within(file, dir)
+                    .or((*dir == "." && Path::new(file).is_relative()).then_some(file))
                 {
                     names.push((name, Some(position)));
                 }
@@ -122,12 +161,20 @@ impl SearchPath {
     /// gcc reports a system header by its resolved path where that is shorter, so installed directories get both forms.
     pub(super) fn new(own: Vec<String>, installed_dirs: &[PathBuf]) -> Self {
         let mut installed: Vec<String> = Vec::new();
-        for dir in installed_dirs.iter().flat_map(|dir| [dir.clone(), files::resolved(dir)]).map(|dir| listed(&dir)) {
+        for dir in installed_dirs
+            .iter()
+            .flat_map(|dir| [dir.clone(), files::resolved(dir)])
+            .map(|dir| listed(&dir))
+        {
             if !installed.contains(&dir) {
                 installed.push(dir);
             }
         }
-        Self { own, installed, listings: Mutex::default() }
+        Self {
+            own,
+            installed,
+            listings: Mutex::default(),
+        }
     }
 
     pub(super) fn is_installed(&self, path: &str) -> bool {
@@ -141,15 +188,25 @@ impl SearchPath {
         for file in &includes.files {
             summary.extend_from_slice(&digests.of(file)?.to_le_bytes());
         }
-        let others = includes.own_dirs.iter().filter(|dir| !self.own.contains(dir));
+        let others = includes
+            .own_dirs
+            .iter()
+            .filter(|dir| !self.own.contains(dir));
         let own: Vec<&str> = others.chain(&self.own).map(String::as_str).collect();
-        let dirs: Vec<&str> = own.iter().copied().chain(self.installed.iter().map(String::as_str)).collect();
+        let dirs: Vec<&str> = own
+            .iter()
+            .copied()
+            .chain(self.installed.iter().map(String::as_str))
+            .collect();
         let mut listings = lock(&self.listings);
         for dir in &dirs {
             if !listings.contains_key(*dir) {
                 listings.insert(
                     (*dir).to_owned(),
-                    files::names_in(Path::new(dir)).iter().map(|name| name.to_lowercase()).collect(),
+                    files::names_in(Path::new(dir))
+                        .iter()
+                        .map(|name| name.to_lowercase())
+                        .collect(),
                 );
             }
         }
@@ -159,17 +216,28 @@ impl SearchPath {
         let first_of = |name: &str| name.find('/').unwrap_or(name.len());
         while let Some(&(name, _)) = names.get(start) {
             let first = &name[..first_of(name)];
-            let count = names[start..].iter().take_while(|(other, _)| &other[..first_of(other)] == first).count();
+            let count = names[start..]
+                .iter()
+                .take_while(|(other, _)| &other[..first_of(other)] == first)
+                .count();
             let lower = first.to_lowercase();
             for (position, dir) in dirs.iter().enumerate() {
-                if !first.starts_with('.') && !first.is_empty() && !listings[position].contains(&lower) {
+                if !first.starts_with('.')
+                    && !first.is_empty()
+                    && !listings[position].contains(&lower)
+                {
                     shadows.extend((position < own.len()).then(|| Path::new(dir).join(first)));
                     continue;
                 }
-                for (index, holders) in names[start..start + count].chunk_by(|a, b| a.0 == b.0).enumerate() {
+                for (index, holders) in names[start..start + count]
+                    .chunk_by(|a, b| a.0 == b.0)
+                    .enumerate()
+                {
                     let path = || Path::new(dir).join(holders[0].0);
                     if holders.iter().any(|holder| holder.1 == Some(position)) || path().exists() {
-                        summary.extend_from_slice(&[position, start, index].map(usize::to_le_bytes).concat());
+                        summary.extend_from_slice(
+                            &[position, start, index].map(usize::to_le_bytes).concat(),
+                        );
                     } else if position < own.len() {
                         shadows.push(path());
                     }
@@ -177,7 +245,10 @@ impl SearchPath {
             }
             start += count;
         }
-        Some(State { digest: digest::of_bytes(&summary), shadows })
+        Some(State {
+            digest: digest::of_bytes(&summary),
+            shadows,
+        })
     }
 }
 
@@ -191,14 +262,23 @@ mod tests {
             parse_depfile("a b.o : k.cu \\\r\n    C:/x\\ y/a.h \\\r\n    b.h\r\n"),
             ["k.cu", "C:/x y/a.h", "b.h"]
         );
-        assert_eq!(parse_depfile("k.o: k.cu \\\n a\\#$$.h\n\na.h:\n"), ["k.cu", "a#$.h"]);
+        assert_eq!(
+            parse_depfile("k.o: k.cu \\\n a\\#$$.h\n\na.h:\n"),
+            ["k.cu", "a#$.h"]
+        );
     }
 
     #[test]
     fn escaped_paths_read_back() {
         for body in crate::text::tests::random_texts(&["a", " ", "é", ":", "/", "#"]) {
             let path = format!("/{body}.h");
-            assert_eq!(parse_depfile(&format!("k.o: {}\n", path.replace(' ', "\\ ").replace('#', "\\#"))), [path]);
+            assert_eq!(
+                parse_depfile(&format!(
+                    "k.o: {}\n",
+                    path.replace(' ', "\\ ").replace('#', "\\#")
+                )),
+                [path]
+            );
         }
     }
 }

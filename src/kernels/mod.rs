@@ -114,7 +114,8 @@ impl Kernels {
 
     /// Adds sources.
     pub fn files(&mut self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> &mut Self {
-        self.files.extend(paths.into_iter().map(|path| path.as_ref().to_owned()));
+        self.files
+            .extend(paths.into_iter().map(|path| path.as_ref().to_owned()));
         self
     }
 
@@ -126,7 +127,13 @@ impl Kernels {
 
     /// Leaves out the sources, or the directories, whose path ends like this pattern, as `moe_*.cu` or `tests`.
     pub fn exclude(&mut self, pattern: &str) -> &mut Self {
-        self.excluded.push(pattern.replace('\\', "/").trim_start_matches("./").trim_end_matches('/').to_owned());
+        self.excluded.push(
+            pattern
+                .replace('\\', "/")
+                .trim_start_matches("./")
+                .trim_end_matches('/')
+                .to_owned(),
+        );
         self
     }
 
@@ -138,7 +145,11 @@ impl Kernels {
 
     /// Defines a macro. The value reaches the preprocessor as it is, with any commas, quotes and spaces.
     pub fn define<'a>(&mut self, name: &str, value: impl Into<Option<&'a str>>) -> &mut Self {
-        self.defines.push(value.into().map_or_else(|| name.to_owned(), |value| format!("{name}={value}")));
+        self.defines.push(
+            value
+                .into()
+                .map_or_else(|| name.to_owned(), |value| format!("{name}={value}")),
+        );
         self
     }
 
@@ -155,14 +166,24 @@ impl Kernels {
 
     /// Fixes the GPU architectures, whatever the variables say. They are spelled as in `CUDAARCHS`.
     pub fn archs(&mut self, archs: impl IntoIterator<Item = impl ToString>) -> &mut Self {
-        self.wishes.archs = Some(archs.into_iter().map(|arch| arch.to_string() + ";").collect());
+        self.wishes.archs = Some(
+            archs
+                .into_iter()
+                .map(|arch| arch.to_string() + ";")
+                .collect(),
+        );
         self
     }
 
     /// The architectures for when no variable names any and there is no local GPU. Those that this toolkit lacks are
     /// left out.
     pub fn default_archs(&mut self, archs: impl IntoIterator<Item = impl ToString>) -> &mut Self {
-        self.wishes.defaults = Some(archs.into_iter().map(|arch| arch.to_string() + ";").collect());
+        self.wishes.defaults = Some(
+            archs
+                .into_iter()
+                .map(|arch| arch.to_string() + ";")
+                .collect(),
+        );
         self
     }
 
@@ -224,7 +245,11 @@ impl Kernels {
 
     /// The architectures that [`compile`](Self::compile) and [`fatbin`](Self::fatbin) use, lowest first.
     pub fn resolved_archs(&self) -> Result<Vec<Arch>> {
-        session::archs(&self.settled(), &self.toolkit.supported_archs()?, Output::Object)
+        session::archs(
+            &self.settled(),
+            &self.toolkit.supported_archs()?,
+            Output::Object,
+        )
     }
 
     /// `nvcc` with the host compiler, include directories, macros, flags and architectures, and no input or output.
@@ -264,8 +289,11 @@ impl Kernels {
     fn device_code(&self, output: Output) -> Result<Vec<PathBuf>> {
         let (sources, out_dir) = (sources::collect(self)?, self.toolkit.cx().out_dir()?);
         let paths = sources::named_by_stem(&sources, &out_dir, output.extension())?;
-        let module =
-            self.module.as_ref().map(|name| module::source(&paths).map(|source| (name, source))).transpose()?;
+        let module = self
+            .module
+            .as_ref()
+            .map(|name| module::source(&paths).map(|source| (name, source)))
+            .transpose()?;
         Session::new(&self.settled(), output)?.compile_all(&sources, &paths)?;
         if let Some((name, source)) = module {
             crate::files::write(&out_dir.join(name), source.as_bytes())?;

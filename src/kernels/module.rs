@@ -8,8 +8,14 @@ use crate::cargo;
 use crate::error::{Error, ErrorKind, Result};
 
 fn constant_name(stem: &str) -> String {
-    let name = stem.to_ascii_uppercase().replace(|character: char| !character.is_ascii_alphanumeric(), "_");
-    if name.starts_with(|first: char| first.is_ascii_alphabetic()) { name } else { format!("_{name}") }
+    let name = stem
+        .to_ascii_uppercase()
+        .replace(|character: char| !character.is_ascii_alphanumeric(), "_");
+    if name.starts_with(|first: char| first.is_ascii_alphabetic()) {
+        name
+    } else {
+        format!("_{name}")
+    }
 }
 
 pub(super) fn source(outputs: &[PathBuf]) -> Result<String> {
@@ -18,7 +24,8 @@ pub(super) fn source(outputs: &[PathBuf]) -> Result<String> {
         let (stem, path) = (sources::stem(output), cargo::path_text(output)?);
         let name = constant_name(stem);
         if let Some(first) = owners.insert(name.clone(), stem) {
-            let summary = format!("the kernels {first:?} and {stem:?} would both become the constant {name}");
+            let summary =
+                format!("the kernels {first:?} and {stem:?} would both become the constant {name}");
             return Err(Error::new(ErrorKind::BadSetting, summary).help("rename one"));
         }
         code += &format!("#[doc = {:?}]\n", format!("The compiled `{stem}`."));

@@ -37,7 +37,15 @@ const VARIABLES: [&str; 14] = [
 ];
 
 /// The programs behind `nvcc`, and its settings.
-const PARTS: [&str; 7] = ["nvcc", "cicc", "ptxas", "cudafe++", "fatbinary", "nvlink", "nvcc.profile"];
+const PARTS: [&str; 7] = [
+    "nvcc",
+    "cicc",
+    "ptxas",
+    "cudafe++",
+    "fatbinary",
+    "nvlink",
+    "nvcc.profile",
+];
 
 pub(super) struct Nvcc {
     toolkit: Toolkit,
@@ -56,7 +64,11 @@ pub(super) fn code_options(archs: &[Arch], lto: bool) -> Vec<String> {
     let mut options = Vec::new();
     for arch in archs {
         let name = arch.name();
-        let kinds = [(lto, "lto"), (!lto && arch.real, "sm"), (!lto && arch.ptx, "compute")];
+        let kinds = [
+            (lto, "lto"),
+            (!lto && arch.real, "sm"),
+            (!lto && arch.ptx, "compute"),
+        ];
         options.extend(
             kinds
                 .iter()
@@ -73,27 +85,61 @@ impl Nvcc {
         // Both ask other programs, which is much of what a build with nothing to compile spends its time on.
         let (own, host) = thread::scope(|scope| {
             let host = scope.spawn(|| host::choose(toolkit, kernels.host_compiler.as_deref()));
-            let own = toolkit.compiler().and_then(|nvcc| Ok((nvcc.path.clone(), toolkit.supported_archs()?)));
-            (own, host.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            let own = toolkit
+                .compiler()
+                .and_then(|nvcc| Ok((nvcc.path.clone(), toolkit.supported_archs()?)));
+            (
+                own,
+                host.join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            )
         });
         let (path, supported_archs) = own?;
-        checked_path(&files::resolved(&path).components().skip(1).collect::<PathBuf>())?;
+        checked_path(
+            &files::resolved(&path)
+                .components()
+                .skip(1)
+                .collect::<PathBuf>(),
+        )?;
         let line = variables::compiler_line(cx);
-        let (launcher, flags) = line.map(|(_, line)| (line.launcher, line.flags)).unwrap_or_default();
-        let wrapper = cx.setting("CUDA_BUILD_WRAPPER").map(|setting| setting.value).or(launcher).map(|program| {
-            cx.which(&program).ok_or_else(|| {
-                Error::new(ErrorKind::BadSetting, format!("the compiler wrapper {program:?} is not a program"))
+        let (launcher, flags) = line
+            .map(|(_, line)| (line.launcher, line.flags))
+            .unwrap_or_default();
+        let wrapper = cx
+            .setting("CUDA_BUILD_WRAPPER")
+            .map(|setting| setting.value)
+            .or(launcher)
+            .map(|program| {
+                cx.which(&program).ok_or_else(|| {
+                    Error::new(
+                        ErrorKind::BadSetting,
+                        format!("the compiler wrapper {program:?} is not a program"),
+                    )
                     .help("install it, or correct CUDA_BUILD_WRAPPER or NVCC")
-            })
-        });
+                })
+            });
         // Another toolkit in `CPATH` would come before the directories that `nvcc` adds with `-isystem`.
-        let own: Vec<PathBuf> = toolkit.include_dirs().iter().map(|dir| files::resolved(dir)).collect();
+        let own: Vec<PathBuf> = toolkit
+            .include_dirs()
+            .iter()
+            .map(|dir| files::resolved(dir))
+            .collect();
         let is_foreign = |dir: &PathBuf| {
-            ["cuda.h", "cuda/std/version"].iter().any(|name| dir.join(name).exists())
+            ["cuda.h", "cuda/std/version"]
+                .iter()
+                .any(|name| dir.join(name).exists())
                 && !own.contains(&files::resolved(dir))
         };
-        let search_variables = headers::SEARCH_VARIABLES
-            .map(|name| (name, toolkit.dirs_in_variable(name).into_iter().filter(|dir| !is_foreign(dir)).collect()));
+        let search_variables = headers::SEARCH_VARIABLES.map(|name| {
+            (
+                name,
+                toolkit
+                    .dirs_in_variable(name)
+                    .into_iter()
+                    .filter(|dir| !is_foreign(dir))
+                    .collect(),
+            )
+        });
         Ok(Self {
             toolkit: toolkit.clone(),
             path,
@@ -121,19 +167,35 @@ impl Nvcc {
                     .filter(|path| path.is_file()),
             );
         }
-        programs.extend(self.toolkit.finder().quietly().bitcode("device", None).map(|found| found.path));
-        let mut identity =
-            format!("{:?} {:?} {}", self.toolkit.compiler()?.version, self.search_variables, self.host.identity);
+        programs.extend(
+            self.toolkit
+                .finder()
+                .quietly()
+                .bitcode("device", None)
+                .map(|found| found.path),
+        );
+        let mut identity = format!(
+            "{:?} {:?} {}",
+            self.toolkit.compiler()?.version,
+            self.search_variables,
+            self.host.identity
+        );
         for program in programs {
             self.toolkit.cx().cargo.watch_installed(&program)?;
             identity += &format!(" {:x}", digest::of_program(&program));
         }
-        Ok(identity + &format!("{:?}", VARIABLES.map(|name| self.toolkit.cx().var(name).map(|setting| setting.value))))
+        Ok(identity
+            + &format!(
+                "{:?}",
+                VARIABLES.map(|name| self.toolkit.cx().var(name).map(|setting| setting.value))
+            ))
     }
 
     /// The words that variables add to the command line.
     pub(super) fn flags_from_variables(&self) -> Vec<String> {
-        let values = VARIABLES[..4].iter().filter_map(|name| self.toolkit.cx().var(name));
+        let values = VARIABLES[..4]
+            .iter()
+            .filter_map(|name| self.toolkit.cx().var(name));
         values
             .flat_map(|setting| text::split_words(&setting.value))
             .chain(self.flags.iter().chain(&self.host.flags).cloned())
@@ -147,7 +209,10 @@ impl Nvcc {
     /// What compiling and device linking have in common.
     pub(super) fn base_arguments(&self, kernels: &Kernels) -> Result<Vec<String>> {
         let cx = self.toolkit.cx();
-        let mut arguments = vec!["-ccbin".to_owned(), checked_path(&self.host.path)?.to_owned()];
+        let mut arguments = vec![
+            "-ccbin".to_owned(),
+            checked_path(&self.host.path)?.to_owned(),
+        ];
         if let Some(dir) = self
             .toolkit
             .0
@@ -170,21 +235,51 @@ impl Nvcc {
         }));
         arguments.extend(self.host.flags.iter().map(|flag| for_host(flag)));
         // A second level among the crate's flags would draw a warning.
-        let has_level = kernels.flags.iter().any(|flag| flag.starts_with("-O") || flag.starts_with("--optimize"));
-        let level: &[&str] = if kernels.debug { &["-g", "-G"] } else { &["-O3"] };
-        arguments.extend(text::owned(level).into_iter().filter(|_| kernels.debug || !has_level));
+        let has_level = kernels
+            .flags
+            .iter()
+            .any(|flag| flag.starts_with("-O") || flag.starts_with("--optimize"));
+        let level: &[&str] = if kernels.debug {
+            &["-g", "-G"]
+        } else {
+            &["-O3"]
+        };
+        arguments.extend(
+            text::owned(level)
+                .into_iter()
+                .filter(|_| kernels.debug || !has_level),
+        );
         arguments.push("-Wno-deprecated-gpu-targets".to_owned());
         arguments.extend(self.flags.iter().cloned());
         Ok(arguments)
     }
 
     /// All but the kind of output, the source and the paths to write.
-    pub(super) fn arguments(&self, kernels: &Kernels, output: Output, archs: &[Arch]) -> Result<Vec<String>> {
+    pub(super) fn arguments(
+        &self,
+        kernels: &Kernels,
+        output: Output,
+        archs: &[Arch],
+    ) -> Result<Vec<String>> {
         let mut arguments = self.base_arguments(kernels)?;
-        arguments.extend(code_options(archs, output == Output::LtoIr || (kernels.lto && output == Output::Object)));
-        arguments.extend((kernels.relocatable || output == Output::LtoIr).then(|| "-rdc=true".to_owned()));
-        arguments.extend(kernels.per_thread_default_stream.then(|| "--default-stream=per-thread".to_owned()));
-        for dir in kernels.includes.iter().map(|dir| sources::portable(dir)).chain(self.toolkit.dirs_for_compiler()) {
+        arguments.extend(code_options(
+            archs,
+            output == Output::LtoIr || (kernels.lto && output == Output::Object),
+        ));
+        arguments.extend(
+            (kernels.relocatable || output == Output::LtoIr).then(|| "-rdc=true".to_owned()),
+        );
+        arguments.extend(
+            kernels
+                .per_thread_default_stream
+                .then(|| "--default-stream=per-thread".to_owned()),
+        );
+        for dir in kernels
+            .includes
+            .iter()
+            .map(|dir| sources::portable(dir))
+            .chain(self.toolkit.dirs_for_compiler())
+        {
             arguments.push(include_option(&dir)?);
         }
         arguments.extend(kernels.defines.iter().map(|define| define_option(define)));
@@ -206,7 +301,10 @@ impl Nvcc {
     pub(super) fn tool(&self, program: &Path) -> Command {
         let mut command = self.toolkit.cx().command(program);
         for (name, dirs) in &self.search_variables {
-            match std::env::join_paths(dirs).ok().filter(|list: &OsString| !list.is_empty()) {
+            match std::env::join_paths(dirs)
+                .ok()
+                .filter(|list: &OsString| !list.is_empty())
+            {
                 Some(list) => command.env(name, list),
                 None => command.env_remove(name),
             };
@@ -222,10 +320,20 @@ impl Nvcc {
     }
 
     /// Runs a tool that must write `product`, and gives what it printed.
-    pub(super) fn run(&self, mut command: Command, summary: &str, product: &Path, stop: &AtomicBool) -> Result<String> {
+    pub(super) fn run(
+        &self,
+        mut command: Command,
+        summary: &str,
+        product: &Path,
+        stop: &AtomicBool,
+    ) -> Result<String> {
         // Temporary files go where they are cleaned up after a kill too. A wrapper's server would outlive that place.
         let scratch = files::dir_of(product);
-        if self.wrapper.is_none() && scratch.to_str().is_some_and(|path| text::shell_word(path) == path) {
+        if self.wrapper.is_none()
+            && scratch
+                .to_str()
+                .is_some_and(|path| text::shell_word(path) == path)
+        {
             command.env("TMPDIR", scratch);
         }
         let finished: Finished = run::run(&mut command, scratch, stop)?;
@@ -235,7 +343,12 @@ impl Nvcc {
         let words = std::iter::once(command.get_program())
             .chain(command.get_args())
             .map(|word| text::shell_word(&word.to_string_lossy()));
-        Err(diagnose::report(&self.toolkit, summary, &words.collect::<Vec<_>>().join(" "), &finished))
+        Err(diagnose::report(
+            &self.toolkit,
+            summary,
+            &words.collect::<Vec<_>>().join(" "),
+            &finished,
+        ))
     }
 
     /// Compiles one source. Gives what the compiler printed and the files that it read.
@@ -263,7 +376,10 @@ impl Nvcc {
             command.args(["-MD", "-MF", checked_path(&depfile)?]);
         } else {
             // For its own `-MD`, nvcc would preprocess a second time, for host code that these outputs do not have.
-            command.args([for_host("-MD"), for_host(&format!("-MF{}", checked_path(&depfile)?))]);
+            command.args([
+                for_host("-MD"),
+                for_host(&format!("-MF{}", checked_path(&depfile)?)),
+            ]);
         }
         let release = self.toolkit.version();
         if threads > 1 && (release.major, release.minor) >= (11, 2) {
@@ -272,14 +388,24 @@ impl Nvcc {
         // nvcc goes by the extension, and takes `.cpp` as host code, which has no device output.
         if source.extension().is_none_or(|extension| {
             extension != "cu"
-                && (output != Output::Object || extension.eq_ignore_ascii_case("cu") || extension == "cuh")
+                && (output != Output::Object
+                    || extension.eq_ignore_ascii_case("cu")
+                    || extension == "cuh")
         }) {
             command.args(["-x", "cu"]);
         }
         command.args([checked_path(source)?, "-o", checked_path(product)?]);
-        let log = self.run(command, &format!("nvcc could not compile {}", source.display()), product, stop)?;
-        let rule =
-            std::fs::read(&depfile).map_err(|cause| Error::io("read the list of included files", &depfile, &cause))?;
-        Ok((log, includes::parse_depfile(&String::from_utf8_lossy(&rule))))
+        let log = self.run(
+            command,
+            &format!("nvcc could not compile {}", source.display()),
+            product,
+            stop,
+        )?;
+        let rule = std::fs::read(&depfile)
+            .map_err(|cause| Error::io("read the list of included files", &depfile, &cause))?;
+        Ok((
+            log,
+            includes::parse_depfile(&String::from_utf8_lossy(&rule)),
+        ))
     }
 }

@@ -18,8 +18,19 @@ use crate::toolkit::Toolkit;
 use crate::{compiler, files};
 
 /// Options of nvcc that concern only host code or are NVRTC's default, so that one build script serves both.
-const NVCC_ONLY_WITH_VALUE: [&str; 4] = ["-Xcompiler", "--compiler-options", "--default-stream", "-default-stream"];
-const NVCC_ONLY_PREFIXES: [&str; 5] = ["-O", "--expt-", "-expt-", "--extended-lambda", "-Wno-deprecated-gpu-targets"];
+const NVCC_ONLY_WITH_VALUE: [&str; 4] = [
+    "-Xcompiler",
+    "--compiler-options",
+    "--default-stream",
+    "-default-stream",
+];
+const NVCC_ONLY_PREFIXES: [&str; 5] = [
+    "-O",
+    "--expt-",
+    "-expt-",
+    "--extended-lambda",
+    "-Wno-deprecated-gpu-targets",
+];
 
 type Program = *mut c_void;
 
@@ -35,27 +46,40 @@ impl Nvrtc {
         if toolkit.cx().is_cross() {
             return Err(Error::new(
                 ErrorKind::NotAvailable,
-                format!("the NVRTC for {} cannot run on this host", toolkit.cx().target.triple),
+                format!(
+                    "the NVRTC for {} cannot run on this host",
+                    toolkit.cx().target.triple
+                ),
             )
             .help("add a toolkit with the host's nvcc to the list in CUDA_PATH"));
         }
         let library = loading::nvrtc::open(toolkit.dynamic_lib("nvrtc")?.path())?;
-        Ok(Self { toolkit: toolkit.clone(), library, scanned: Mutex::default() })
+        Ok(Self {
+            toolkit: toolkit.clone(),
+            library,
+            scanned: Mutex::default(),
+        })
     }
 
     pub(super) fn identity(&self) -> String {
-        format!("NVRTC {:?} {:x}", loading::nvrtc::version(&self.library), digest::of_program(&self.library.path))
+        format!(
+            "NVRTC {:?} {:x}",
+            loading::nvrtc::version(&self.library),
+            digest::of_program(&self.library.path)
+        )
     }
 
     pub(super) fn supported_archs(&self) -> Vec<u32> {
         // SAFETY: the signatures are those of nvrtc.h, and the buffer has as many elements as the library said.
         let asked = || unsafe {
             let mut count = 0;
-            self.library.function::<unsafe extern "C" fn(*mut c_int) -> c_int>("nvrtcGetNumSupportedArchs")?(
-                &raw mut count,
-            );
+            self.library
+                .function::<unsafe extern "C" fn(*mut c_int) -> c_int>(
+                    "nvrtcGetNumSupportedArchs",
+                )?(&raw mut count);
             let mut archs = vec![0_u32; count.unsigned_abs() as usize];
-            self.library.function::<unsafe extern "C" fn(*mut u32) -> c_int>("nvrtcGetSupportedArchs")?(
+            self.library
+                .function::<unsafe extern "C" fn(*mut u32) -> c_int>("nvrtcGetSupportedArchs")?(
                 archs.as_mut_ptr(),
             );
             Result::<_>::Ok(archs)
@@ -63,27 +87,54 @@ impl Nvrtc {
         asked().unwrap_or_else(|_| compiler::targets::known_for(self.toolkit.version()))
     }
 
-    pub(super) fn arguments(&self, kernels: &Kernels, output: Output, arch: &Arch) -> Result<Vec<String>> {
+    pub(super) fn arguments(
+        &self,
+        kernels: &Kernels,
+        output: Output,
+        arch: &Arch,
+    ) -> Result<Vec<String>> {
         let mut arguments = vec![format!(
             "--gpu-architecture={}_{}",
-            if output == Output::Cubin { "sm" } else { "compute" },
+            if output == Output::Cubin {
+                "sm"
+            } else {
+                "compute"
+            },
             arch.name()
         )];
         let switches = [
-            (kernels.relocatable || output == Output::LtoIr, "--relocatable-device-code=true"),
+            (
+                kernels.relocatable || output == Output::LtoIr,
+                "--relocatable-device-code=true",
+            ),
             (output == Output::LtoIr, "-dlto"),
             (kernels.debug, "--device-debug"),
-            (kernels.per_thread_default_stream, "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1"),
+            (
+                kernels.per_thread_default_stream,
+                "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1",
+            ),
         ];
-        arguments.extend(switches.iter().filter(|(is_on, _)| *is_on).map(|(_, switch)| (*switch).to_owned()));
-        for dir in
-            kernels.includes.iter().map(|dir| sources::portable(dir)).chain(self.toolkit.include_dirs().iter().cloned())
+        arguments.extend(
+            switches
+                .iter()
+                .filter(|(is_on, _)| *is_on)
+                .map(|(_, switch)| (*switch).to_owned()),
+        );
+        for dir in kernels
+            .includes
+            .iter()
+            .map(|dir| sources::portable(dir))
+            .chain(self.toolkit.include_dirs().iter().cloned())
         {
             arguments.push(format!("-I{}", cargo::path_text(&dir)?));
         }
         arguments.extend(kernels.defines.iter().map(|define| format!("-D{define}")));
         let flags = flags::without(&kernels.flags, &NVCC_ONLY_WITH_VALUE).into_iter();
-        arguments.extend(flags.filter(|flag| !NVCC_ONLY_PREFIXES.iter().any(|start| flag.starts_with(start))));
+        arguments.extend(flags.filter(|flag| {
+            !NVCC_ONLY_PREFIXES
+                .iter()
+                .any(|start| flag.starts_with(start))
+        }));
         Ok(arguments)
     }
 
@@ -96,12 +147,18 @@ impl Nvrtc {
     ) -> Result<String> {
         let c_string = |bytes: Vec<u8>| {
             CString::new(bytes).map_err(|_| {
-                Error::new(ErrorKind::BadSetting, format!("{} or one of its flags holds a NUL byte", source.display()))
+                Error::new(
+                    ErrorKind::BadSetting,
+                    format!("{} or one of its flags holds a NUL byte", source.display()),
+                )
             })
         };
         let code = c_string(fs::read(source).map_err(|cause| Error::io("read", source, &cause))?)?;
         let name = c_string(cargo::path_text(source)?.into())?;
-        let options = arguments.iter().map(|argument| c_string(argument.clone().into())).collect::<Result<Vec<_>>>()?;
+        let options = arguments
+            .iter()
+            .map(|argument| c_string(argument.clone().into()))
+            .collect::<Result<Vec<_>>>()?;
         let pointers: Vec<*const c_char> = options.iter().map(|option| option.as_ptr()).collect();
         let getter = match output {
             Output::Cubin => "CUBIN",
@@ -122,25 +179,32 @@ impl Nvrtc {
             let create: Create = self.library.function("nvrtcCreateProgram")?;
             let compile: unsafe extern "C" fn(Program, c_int, *const *const c_char) -> c_int =
                 self.library.function("nvrtcCompileProgram")?;
-            let destroy: unsafe extern "C" fn(*mut Program) -> c_int = self.library.function("nvrtcDestroyProgram")?;
-            let fetch =
-                |program: Program, what: &str| {
-                    let mut size = 0;
-                    self.library.function::<unsafe extern "C" fn(Program, *mut usize) -> c_int>(&format!(
+            let destroy: unsafe extern "C" fn(*mut Program) -> c_int =
+                self.library.function("nvrtcDestroyProgram")?;
+            let fetch = |program: Program, what: &str| {
+                let mut size = 0;
+                self.library
+                    .function::<unsafe extern "C" fn(Program, *mut usize) -> c_int>(&format!(
                         "nvrtcGet{what}Size"
                     ))?(program, &raw mut size);
-                    let mut bytes = vec![0; size];
-                    if size > 0 {
-                        self.library
-                            .function::<unsafe extern "C" fn(Program, *mut u8) -> c_int>(&format!("nvrtcGet{what}"))?(
-                            program,
-                            bytes.as_mut_ptr(),
-                        );
-                    }
-                    Result::<_>::Ok(bytes)
-                };
+                let mut bytes = vec![0; size];
+                if size > 0 {
+                    self.library
+                        .function::<unsafe extern "C" fn(Program, *mut u8) -> c_int>(&format!(
+                            "nvrtcGet{what}"
+                        ))?(program, bytes.as_mut_ptr());
+                }
+                Result::<_>::Ok(bytes)
+            };
             let mut program = ptr::null_mut();
-            let status = match create(&raw mut program, code.as_ptr(), name.as_ptr(), 0, ptr::null(), ptr::null()) {
+            let status = match create(
+                &raw mut program,
+                code.as_ptr(),
+                name.as_ptr(),
+                0,
+                ptr::null(),
+                ptr::null(),
+            ) {
                 0 => compile(program, pointers.len() as c_int, pointers.as_ptr()),
                 failed => failed,
             };
@@ -148,9 +212,17 @@ impl Nvrtc {
             destroy(&raw mut program);
             fetched
         };
-        let (log, code) = (String::from_utf8_lossy(&log?).trim_end_matches(['\0', '\n']).to_owned(), code?);
+        let (log, code) = (
+            String::from_utf8_lossy(&log?)
+                .trim_end_matches(['\0', '\n'])
+                .to_owned(),
+            code?,
+        );
         if status != 0 || code.is_empty() {
-            let finished = Finished { log, failure: Some(format!("status {status}")) };
+            let finished = Finished {
+                log,
+                failure: Some(format!("status {status}")),
+            };
             let summary = format!("NVRTC could not compile {}", source.display());
             return Err(diagnose::report(
                 &self.toolkit,
@@ -159,19 +231,36 @@ impl Nvrtc {
                 &finished,
             ));
         }
-        files::write(product, if output == Output::Ptx { code.strip_suffix(&[0]).unwrap_or(&code) } else { &code })?;
+        files::write(
+            product,
+            if output == Output::Ptx {
+                code.strip_suffix(&[0]).unwrap_or(&code)
+            } else {
+                &code
+            },
+        )?;
         Ok(log)
     }
 
     fn names_in(&self, file: &Path) -> Vec<Option<String>> {
         let scan = || {
-            let text =
-                String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).replace("\\\r\n", "").replace("\\\n", "");
-            let directives =
-                text.split('#').skip(1).filter_map(|rest| rest.trim_start_matches([' ', '\t']).strip_prefix("include"));
-            directives.map(|rest| includes::header_name(rest.trim_start_matches("_next")).map(str::to_owned)).collect()
+            let text = String::from_utf8_lossy(&fs::read(file).unwrap_or_default())
+                .replace("\\\r\n", "")
+                .replace("\\\n", "");
+            let directives = text
+                .split('#')
+                .skip(1)
+                .filter_map(|rest| rest.trim_start_matches([' ', '\t']).strip_prefix("include"));
+            directives
+                .map(|rest| {
+                    includes::header_name(rest.trim_start_matches("_next")).map(str::to_owned)
+                })
+                .collect()
         };
-        lock(&self.scanned).entry(file.to_owned()).or_insert_with(scan).clone()
+        lock(&self.scanned)
+            .entry(file.to_owned())
+            .or_insert_with(scan)
+            .clone()
     }
 
     /// NVRTC does not tell what it read, so this follows every `#include` line, whatever condition it stands under. Also
@@ -182,19 +271,33 @@ impl Nvrtc {
         source: &Path,
         search: &SearchPath,
     ) -> Option<(Vec<String>, Vec<String>)> {
-        let forced = compiler::options::take(arguments, &["--pre-include", "-include"]).0.into_iter().map(Some);
-        let mut pending = vec![(source.to_owned(), forced.chain(self.names_in(source)).collect::<Vec<_>>())];
+        let forced = compiler::options::take(arguments, &["--pre-include", "-include"])
+            .0
+            .into_iter()
+            .map(Some);
+        let mut pending = vec![(
+            source.to_owned(),
+            forced.chain(self.names_in(source)).collect::<Vec<_>>(),
+        )];
         let (mut read, mut absent, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         while let Some((file, names)) = pending.pop() {
             let is_own = !search.is_installed(file.to_str()?);
             for name in names {
-                let Some(name) = name else { if is_own { return None } else { continue } };
+                let Some(name) = name else {
+                    if is_own { return None } else { continue }
+                };
                 let dirs = [files::dir_of(&file), files::dir_of(source), Path::new("")]
                     .into_iter()
                     .chain(search.own.iter().chain(&search.installed).map(Path::new));
-                let found: Vec<PathBuf> = dirs.map(|dir| dir.join(&name)).filter(|path| path.is_file()).collect();
+                let found: Vec<PathBuf> = dirs
+                    .map(|dir| dir.join(&name))
+                    .filter(|path| path.is_file())
+                    .collect();
                 absent.extend((found.is_empty() && is_own).then_some(name));
-                for path in found.into_iter().filter(|path| seen.insert(files::resolved(path))) {
+                for path in found
+                    .into_iter()
+                    .filter(|path| seen.insert(files::resolved(path)))
+                {
                     read.push(path.to_str()?.to_owned());
                     let names = self.names_in(&path);
                     pending.push((path, names));

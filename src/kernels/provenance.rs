@@ -17,11 +17,16 @@ impl Session<'_> {
                 if !Path::new(file).ends_with(header) || self.belongs(file, header, product) {
                     continue;
                 }
-                let summary = format!("a kernel included {file}, which is not part of {}", toolkit.0.installation);
+                let summary = format!(
+                    "a kernel included {file}, which is not part of {}",
+                    toolkit.0.installation
+                );
                 let error = Error::new(ErrorKind::Incompatible, summary);
                 let error = match toolkit.finder().header_dir(product) {
                     Err(missing) => error.caused_by(&missing),
-                    Ok(_) => error.help("take that directory out of the include directories and flags"),
+                    Ok(_) => {
+                        error.help("take that directory out of the include directories and flags")
+                    }
                 };
                 guard::refuse(toolkit.cx(), error)?;
             }
@@ -32,14 +37,22 @@ impl Session<'_> {
     /// A crate may bring its own copy of a part, such as a newer CCCL, as long as that is not another toolkit's.
     fn belongs(&self, file: &str, header: &str, product: &'static Product) -> bool {
         let (toolkit, real) = (&self.kernels.toolkit, files::resolved(Path::new(file)));
-        let is_in = |dir: &Path| real.starts_with(files::resolved(dir)) && !headers::is_system_dir(dir);
+        let is_in =
+            |dir: &Path| real.starts_with(files::resolved(dir)) && !headers::is_system_dir(dir);
         let is_crates_own = || {
             let release = locate::sources::release_around(toolkit.cx(), &real);
             !self.search.is_installed(file)
                 && release.is_none_or(|release| version::same_release(&release, toolkit.version()))
         };
-        toolkit.include_dirs().iter().any(|dir| real == files::resolved(&dir.join(header)) || is_in(dir))
+        toolkit
+            .include_dirs()
+            .iter()
+            .any(|dir| real == files::resolved(&dir.join(header)) || is_in(dir))
             || is_crates_own()
-            || toolkit.finder().quietly().header_dir(product).is_ok_and(|found| is_in(found.path()))
+            || toolkit
+                .finder()
+                .quietly()
+                .header_dir(product)
+                .is_ok_and(|found| is_in(found.path()))
     }
 }

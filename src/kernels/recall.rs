@@ -33,7 +33,11 @@ pub(super) struct Dependencies {
 
 impl Dependencies {
     pub(super) fn result_key(&self, key: Digest) -> Option<Digest> {
-        Some(digest::of_bytes(&[key, self.id, self.state.as_ref()?.digest].map(Digest::to_le_bytes).concat()))
+        Some(digest::of_bytes(
+            &[key, self.id, self.state.as_ref()?.digest]
+                .map(Digest::to_le_bytes)
+                .concat(),
+        ))
     }
 }
 
@@ -50,7 +54,12 @@ impl Recall {
         let digests_key = digest::of_bytes(std::env::current_dir()?.as_os_str().as_encoded_bytes());
         let digests = Digests::from_bytes(&cache.read(digests_key, "seen").unwrap_or_default());
         let out_dir = cargo::path_text(&sources::portable(&cx.out_dir()?))?.to_owned();
-        Ok(Self { cache, digests, digests_key, out_dir })
+        Ok(Self {
+            cache,
+            digests,
+            digests_key,
+            out_dir,
+        })
     }
 
     /// The text as it is in every profile.
@@ -60,7 +69,12 @@ impl Recall {
 
     fn list_ids(&self, key: Digest) -> Vec<Digest> {
         let bytes = self.cache.read(key, "deps").unwrap_or_default();
-        bytes.as_chunks().0.iter().map(|id| Digest::from_le_bytes(*id)).collect()
+        bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|id| Digest::from_le_bytes(*id))
+            .collect()
     }
 
     /// The lists that this source has had, latest first. `known` spares the work for sources that share one.
@@ -71,24 +85,45 @@ impl Recall {
         known: &mut HashMap<Digest, Arc<Dependencies>>,
     ) -> Vec<Arc<Dependencies>> {
         let read = |id| {
-            let text = String::from_utf8(self.cache.read(id, "list").unwrap_or_default()).unwrap_or_default();
+            let text = String::from_utf8(self.cache.read(id, "list").unwrap_or_default())
+                .unwrap_or_default();
             let includes = Includes::from_text(&text.replace(OUT_DIR_MARK, &self.out_dir));
-            let state = search.state(&includes, &self.digests).filter(|_| !text.is_empty());
-            Arc::new(Dependencies { id, includes, state })
+            let state = search
+                .state(&includes, &self.digests)
+                .filter(|_| !text.is_empty());
+            Arc::new(Dependencies {
+                id,
+                includes,
+                state,
+            })
         };
-        self.list_ids(key).into_iter().map(|id| Arc::clone(known.entry(id).or_insert_with(|| read(id)))).collect()
+        self.list_ids(key)
+            .into_iter()
+            .map(|id| Arc::clone(known.entry(id).or_insert_with(|| read(id))))
+            .collect()
     }
 
     pub(super) fn describe(&self, includes: Includes, search: &SearchPath) -> Dependencies {
         let id = digest::of_bytes(self.neutral(&includes.to_text()).as_bytes());
-        Dependencies { id, state: search.state(&includes, &self.digests), includes }
+        Dependencies {
+            id,
+            state: search.state(&includes, &self.digests),
+            includes,
+        }
     }
 
     pub(super) fn store_list(&self, key: Digest, list: &Dependencies) -> io::Result<()> {
-        self.cache.write(list.id, "list", self.neutral(&list.includes.to_text()).as_bytes())?;
+        self.cache.write(
+            list.id,
+            "list",
+            self.neutral(&list.includes.to_text()).as_bytes(),
+        )?;
         let others = self.list_ids(key).into_iter().filter(|id| *id != list.id);
-        let ids: Vec<u8> =
-            std::iter::once(list.id).chain(others).take(LISTS_KEPT).flat_map(Digest::to_le_bytes).collect();
+        let ids: Vec<u8> = std::iter::once(list.id)
+            .chain(others)
+            .take(LISTS_KEPT)
+            .flat_map(Digest::to_le_bytes)
+            .collect();
         self.cache.write(key, "deps", &ids)
     }
 
@@ -98,7 +133,9 @@ impl Recall {
         if self.digests.of(path) != Some(digest) {
             let copy = scratch.join("restored");
             io::copy(&mut entry, &mut File::create(&copy).ok()?).ok()?;
-            digest::of_stream(File::open(&copy).ok()?).ok().filter(|found| *found == digest)?;
+            digest::of_stream(File::open(&copy).ok()?)
+                .ok()
+                .filter(|found| *found == digest)?;
             fs::rename(&copy, output).ok()?;
             self.digests.wrote(path, digest);
         }
@@ -106,10 +143,19 @@ impl Recall {
     }
 
     /// Moves a fresh product into its place, and into the cache if it has a key. Tells why it could not be cached.
-    pub(super) fn publish(&self, key: Option<Digest>, product: &Path, output: &Path) -> Result<io::Result<()>> {
-        let digest =
-            File::open(product).and_then(digest::of_stream).map_err(|cause| Error::io("read", product, &cause))?;
-        let stored = key.map_or(Ok(()), |key| self.cache.write_stream(key, "out", digest, &mut File::open(product)?));
+    pub(super) fn publish(
+        &self,
+        key: Option<Digest>,
+        product: &Path,
+        output: &Path,
+    ) -> Result<io::Result<()>> {
+        let digest = File::open(product)
+            .and_then(digest::of_stream)
+            .map_err(|cause| Error::io("read", product, &cause))?;
+        let stored = key.map_or(Ok(()), |key| {
+            self.cache
+                .write_stream(key, "out", digest, &mut File::open(product)?)
+        });
         fs::rename(product, output).map_err(|cause| Error::io("write", output, &cause))?;
         self.digests.wrote(cargo::path_text(output)?, digest);
         Ok(stored)

@@ -15,7 +15,11 @@ impl Session<'_> {
     }
 
     pub(super) fn watch(&self, path: &Path) -> Result<()> {
-        if self.is_generated(path) { Ok(()) } else { self.kernels.toolkit.cx().cargo.watch(path) }
+        if self.is_generated(path) {
+            Ok(())
+        } else {
+            self.kernels.toolkit.cx().cargo.watch(path)
+        }
     }
 
     pub(super) fn watch_lists(&self, lists: &[Arc<Dependencies>]) -> Result<()> {
@@ -23,7 +27,11 @@ impl Session<'_> {
             let is_new = |file: &&String| index == 0 || !lists[0].includes.files.contains(*file);
             for file in list.includes.files.iter().filter(is_new) {
                 if self.search.is_installed(file) {
-                    self.kernels.toolkit.cx().cargo.watch_installed(Path::new(file))?;
+                    self.kernels
+                        .toolkit
+                        .cx()
+                        .cargo
+                        .watch_installed(Path::new(file))?;
                 } else {
                     self.watch(Path::new(file))?;
                 }
@@ -37,17 +45,32 @@ impl Session<'_> {
         let cx = self.kernels.toolkit.cx();
         if list.state.is_none() || !cfg!(unix) {
             let out_dir = files::resolved(&cx.out_dir()?);
-            let dirs = list.includes.own_dirs.iter().chain(&self.search.own).map(Path::new);
+            let dirs = list
+                .includes
+                .own_dirs
+                .iter()
+                .chain(&self.search.own)
+                .map(Path::new);
             dirs.filter(|dir| dir.is_dir() && !out_dir.starts_with(files::resolved(dir)))
                 .try_for_each(|dir| self.watch(dir))?;
         }
-        self.watch_absent(list.state.as_ref().map(|state| state.shadows.clone()).unwrap_or_default())
+        self.watch_absent(
+            list.state
+                .as_ref()
+                .map(|state| state.shadows.clone())
+                .unwrap_or_default(),
+        )
     }
 
     pub(super) fn watch_absent(&self, mut paths: Vec<PathBuf>) -> Result<()> {
         let (cx, package) = (self.kernels.toolkit.cx(), std::env::current_dir()?);
         paths.retain(|path| !self.is_generated(path));
-        cx.cargo
-            .watch_absent(&cx.work_dir("awaited")?, &paths.iter().map(|path| package.join(path)).collect::<Vec<_>>())
+        cx.cargo.watch_absent(
+            &cx.work_dir("awaited")?,
+            &paths
+                .iter()
+                .map(|path| package.join(path))
+                .collect::<Vec<_>>(),
+        )
     }
 }

@@ -29,18 +29,31 @@ fn jobserver(cx: &Context) -> Option<&'static Client> {
     static CLIENT: OnceLock<Option<Client>> = OnceLock::new();
     cx.undeclared("CARGO_MAKEFLAGS")?;
     // SAFETY: Cargo opened the descriptors that the variable names for us, and only this one client is made of them.
-    CLIENT.get_or_init(|| unsafe { Client::from_env_ext(true) }.client.ok()).as_ref()
+    CLIENT
+        .get_or_init(|| unsafe { Client::from_env_ext(true) }.client.ok())
+        .as_ref()
 }
 
 /// The most compilers that may run at once.
 pub(super) fn limit(cx: &Context, in_code: Option<usize>) -> Result<usize> {
-    let of_cargo = cx.undeclared("NUM_JOBS").and_then(|jobs| jobs.to_str()?.parse().ok());
+    let of_cargo = cx
+        .undeclared("NUM_JOBS")
+        .and_then(|jobs| jobs.to_str()?.parse().ok());
     let of_machine = || thread::available_parallelism().map_or(1, usize::from);
     let of_user = cx.var("CUDA_BUILD_JOBS").map(|setting| {
         let jobs = setting.value.parse::<usize>().ok().filter(|jobs| *jobs > 0);
-        jobs.ok_or_else(|| setting.invalid("is not a number of jobs").help("set it to 1 or more, or unset it"))
+        jobs.ok_or_else(|| {
+            setting
+                .invalid("is not a number of jobs")
+                .help("set it to 1 or more, or unset it")
+        })
     });
-    Ok(of_user.transpose()?.into_iter().chain(in_code).fold(of_cargo.unwrap_or_else(of_machine), usize::min).max(1))
+    Ok(of_user
+        .transpose()?
+        .into_iter()
+        .chain(in_code)
+        .fold(of_cargo.unwrap_or_else(of_machine), usize::min)
+        .max(1))
 }
 
 /// Calls `job(index, threads, stop)` for each index below `count`, in order. A job may use up to `width` threads, and
@@ -56,8 +69,13 @@ pub(super) fn run_all(
     let _own_slot = client.map(|_| lock(&OWN_SLOT));
     let (sender, events) = mpsc::channel();
     let slot_sender = sender.clone();
-    let on_slot = move |slot: std::io::Result<Acquired>| drop(slot.map(|slot| slot_sender.send(Event::Slot(slot))));
-    let helper = client.filter(|_| wanted > 1).map(|client| client.clone().into_helper_thread(on_slot)).transpose()?;
+    let on_slot = move |slot: std::io::Result<Acquired>| {
+        drop(slot.map(|slot| slot_sender.send(Event::Slot(slot))))
+    };
+    let helper = client
+        .filter(|_| wanted > 1)
+        .map(|client| client.clone().into_helper_thread(on_slot))
+        .transpose()?;
     let mut slots: Vec<Acquired> = Vec::new();
     if let Some(helper) = &helper {
         (1..wanted).for_each(|_| helper.request_token());
@@ -71,12 +89,26 @@ pub(super) fn run_all(
     let (mut next, mut busy, mut outcome) = (0, 0, Ok(()));
     thread::scope(|scope| {
         loop {
-            let held = if client.is_some() { slots.len() + 1 } else { wanted };
+            let held = if client.is_some() {
+                slots.len() + 1
+            } else {
+                wanted
+            };
             while next < count && busy < held && outcome.is_ok() {
                 let (index, threads) = (next, (held - busy).div_ceil(count - next).min(width));
                 let (sender, stop) = (sender.clone(), &stop);
-                let work = move || sender.send(Event::Done { threads, result: job(index, threads, stop) }).is_ok();
-                match thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work) {
+                let work = move || {
+                    sender
+                        .send(Event::Done {
+                            threads,
+                            result: job(index, threads, stop),
+                        })
+                        .is_ok()
+                };
+                match thread::Builder::new()
+                    .stack_size(STACK_SIZE)
+                    .spawn_scoped(scope, work)
+                {
                     Ok(_) => (next, busy) = (next + 1, busy + threads),
                     Err(cause) => outcome = Err(cause.into()),
                 }

@@ -40,15 +40,31 @@ impl Output {
 }
 
 pub(super) fn archs(kernels: &Kernels, supported: &[u32], output: Output) -> Result<Vec<Arch>> {
-    let resolver = Resolver { toolkit: &kernels.toolkit, supported, minimum: kernels.wishes.minimum };
+    let resolver = Resolver {
+        toolkit: &kernels.toolkit,
+        supported,
+        minimum: kernels.wishes.minimum,
+    };
     let name_one = "set CUDAARCHS to one, as in CUDAARCHS=80; a crate can give `default_archs`";
     match (resolver.preferred(&kernels.wishes)?.as_deref(), output) {
         (Some(archs), Output::Object | Output::Fatbin) => Ok(archs.to_vec()),
         (None, Output::Object | Output::Fatbin) => resolver.spread(true),
-        (Some([lowest, ..]), Output::Ptx | Output::LtoIr) => Ok(vec![Arch { real: false, ptx: true, ..*lowest }]),
-        (Some([only]), Output::Cubin) => Ok(vec![Arch { real: true, ptx: false, ..*only }]),
+        (Some([lowest, ..]), Output::Ptx | Output::LtoIr) => Ok(vec![Arch {
+            real: false,
+            ptx: true,
+            ..*lowest
+        }]),
+        (Some([only]), Output::Cubin) => Ok(vec![Arch {
+            real: true,
+            ptx: false,
+            ..*only
+        }]),
         (Some(several), _) => {
-            let names = several.iter().map(Arch::name).collect::<Vec<_>>().join(", ");
+            let names = several
+                .iter()
+                .map(Arch::name)
+                .collect::<Vec<_>>()
+                .join(", ");
             Err(Error::new(
                 ErrorKind::BadSetting,
                 format!("a cubin holds one architecture, but there are several: {names}"),
@@ -58,7 +74,10 @@ pub(super) fn archs(kernels: &Kernels, supported: &[u32], output: Output) -> Res
         }
         (None, _) => Err(Error::new(
             ErrorKind::BadSetting,
-            format!("no GPU architecture is known to make .{} files for", output.extension()),
+            format!(
+                "no GPU architecture is known to make .{} files for",
+                output.extension()
+            ),
         )
         .note("there is no local GPU, and no one level is right for every GPU")
         .help(name_one)),
@@ -94,8 +113,11 @@ fn check_settings(kernels: &Kernels) -> Result<()> {
             || !name.chars().all(text::is_identifier_char)
             || define.contains(['\n', '\r', '\0'])
         {
-            return Err(Error::new(ErrorKind::BadSetting, format!("{define:?} cannot be defined as a macro"))
-                .help("the name must be an identifier, and the value one line"));
+            return Err(Error::new(
+                ErrorKind::BadSetting,
+                format!("{define:?} cannot be defined as a macro"),
+            )
+            .help("the name must be an identifier, and the value one line"));
         }
     }
     Ok(())
@@ -103,8 +125,14 @@ fn check_settings(kernels: &Kernels) -> Result<()> {
 
 /// A new scratch directory. Those of earlier runs, which were killed, are deleted.
 fn scratch_dir(kernels: &Kernels) -> Result<PathBuf> {
-    let (parent, ours) = (kernels.toolkit.cx().work_dir("scratch")?, format!("{}-", std::process::id()));
-    for name in files::names_in(&parent).iter().filter(|name| !name.starts_with(&ours)) {
+    let (parent, ours) = (
+        kernels.toolkit.cx().work_dir("scratch")?,
+        format!("{}-", std::process::id()),
+    );
+    for name in files::names_in(&parent)
+        .iter()
+        .filter(|name| !name.starts_with(&ours))
+    {
         let _ = fs::remove_dir_all(parent.join(name));
     }
     let dir = parent.join(cache::unique_name());
@@ -118,29 +146,45 @@ impl<'a> Session<'a> {
         let (toolkit, cx) = (&kernels.toolkit, kernels.toolkit.cx());
         let uses_nvrtc = match kernels.compiler {
             Some(Compiler::Nvrtc) if !output.has_one_arch() => {
-                return Err(Error::new(ErrorKind::BadSetting, "NVRTC makes only PTX, cubins and LTO IR")
-                    .help("use nvcc for static libraries and fatbins"));
+                return Err(Error::new(
+                    ErrorKind::BadSetting,
+                    "NVRTC makes only PTX, cubins and LTO IR",
+                )
+                .help("use nvcc for static libraries and fatbins"));
             }
             Some(compiler) => compiler == Compiler::Nvrtc,
             None => output.has_one_arch() && !toolkit.can_compile(),
         };
-        let (mut flags, mut own_dirs, mut installed_dirs) =
-            (kernels.flags.clone(), kernels.includes.clone(), toolkit.include_dirs().to_vec());
+        let (mut flags, mut own_dirs, mut installed_dirs) = (
+            kernels.flags.clone(),
+            kernels.includes.clone(),
+            toolkit.include_dirs().to_vec(),
+        );
         let (archs, arguments, identity, engine);
         if uses_nvrtc {
             let nvrtc = Nvrtc::new(toolkit)?;
             archs = self::archs(kernels, &nvrtc.supported_archs(), output)?;
-            (arguments, identity) = (nvrtc.arguments(kernels, output, &archs[0])?, nvrtc.identity());
+            (arguments, identity) = (
+                nvrtc.arguments(kernels, output, &archs[0])?,
+                nvrtc.identity(),
+            );
             engine = Engine::Nvrtc(nvrtc);
         } else {
             let nvcc = Nvcc::new(kernels)?;
-            super::escape::checked_path(&std::env::current_dir()?.components().skip(1).collect::<PathBuf>())?;
+            super::escape::checked_path(
+                &std::env::current_dir()?
+                    .components()
+                    .skip(1)
+                    .collect::<PathBuf>(),
+            )?;
             archs = self::archs(kernels, &nvcc.supported_archs, output)?;
             (arguments, identity) = (nvcc.arguments(kernels, output, &archs)?, nvcc.identity()?);
             flags.extend(nvcc.flags_from_variables());
             own_dirs.extend(
                 nvcc.variable_dirs()
-                    .filter(|dir| !installed_dirs.contains(dir) && !nvcc.host.search_dirs.contains(dir))
+                    .filter(|dir| {
+                        !installed_dirs.contains(dir) && !nvcc.host.search_dirs.contains(dir)
+                    })
                     .cloned(),
             );
             installed_dirs.extend(nvcc.host.search_dirs.iter().cloned());
@@ -150,19 +194,34 @@ impl<'a> Session<'a> {
         let (flag_dirs, flag_files) = flags::paths_in(&flags);
         own_dirs.extend(flag_dirs);
         own_dirs.retain(|dir| !installed_dirs.contains(dir));
-        let search = SearchPath::new(own_dirs.iter().map(|dir| listed(dir)).collect(), &installed_dirs);
+        let search = SearchPath::new(
+            own_dirs.iter().map(|dir| listed(dir)).collect(),
+            &installed_dirs,
+        );
 
         let recall = Recall::open(cx)?;
-        let mut description = format!("{} {output:?} {} {identity}", env!("CARGO_PKG_VERSION"), cx.target.triple);
+        let mut description = format!(
+            "{} {output:?} {} {identity}",
+            env!("CARGO_PKG_VERSION"),
+            cx.target.triple
+        );
         for argument in &arguments {
-            description +=
-                &format!("\0{}", if argument.starts_with("-I") { recall.neutral(argument) } else { argument.clone() });
+            description += &format!(
+                "\0{}",
+                if argument.starts_with("-I") {
+                    recall.neutral(argument)
+                } else {
+                    argument.clone()
+                }
+            );
         }
         // Debug information holds absolute paths.
         if kernels.debug
-            || flags
-                .iter()
-                .any(|flag| ["-g", "-G"].contains(&flag.as_str()) || flag.contains("debug") || flag.contains("line"))
+            || flags.iter().any(|flag| {
+                ["-g", "-G"].contains(&flag.as_str())
+                    || flag.contains("debug")
+                    || flag.contains("line")
+            })
         {
             description += &format!("{:?}", std::env::current_dir()?);
         }

@@ -13,17 +13,26 @@ const ENTRY_LIMIT: usize = 200_000;
 /// Relative to the package where it lies inside, so that cache entries serve other checkouts.
 pub(super) fn portable(path: &Path) -> PathBuf {
     let package = std::env::current_dir().unwrap_or_default();
-    let path: PathBuf = path.strip_prefix(package).unwrap_or(path).components().collect();
+    let path: PathBuf = path
+        .strip_prefix(package)
+        .unwrap_or(path)
+        .components()
+        .collect();
     match path.strip_prefix(".").unwrap_or(&path) {
         inside if inside.as_os_str().is_empty() => PathBuf::from("."),
         // It would be read as an option.
-        inside if inside.as_os_str().as_encoded_bytes().starts_with(b"-") => Path::new(".").join(inside),
+        inside if inside.as_os_str().as_encoded_bytes().starts_with(b"-") => {
+            Path::new(".").join(inside)
+        }
         inside => inside.to_owned(),
     }
 }
 
 fn is_excluded(kernels: &Kernels, path: &Path) -> bool {
-    kernels.excluded.iter().any(|pattern| files::ends_with(path, pattern))
+    kernels
+        .excluded
+        .iter()
+        .any(|pattern| files::ends_with(path, pattern))
 }
 
 fn walk(kernels: &Kernels, top: &Path, sources: &mut Vec<PathBuf>) -> Result<()> {
@@ -40,7 +49,10 @@ fn walk(kernels: &Kernels, top: &Path, sources: &mut Vec<PathBuf>) -> Result<()>
         if can_watch && !is_watched {
             cx.cargo.watch(&dir)?;
         }
-        for entry in std::fs::read_dir(&dir).map_err(|cause| Error::io("read", &dir, &cause))?.flatten() {
+        for entry in std::fs::read_dir(&dir)
+            .map_err(|cause| Error::io("read", &dir, &cause))?
+            .flatten()
+        {
             let path = entry.path();
             entries += 1;
             if entries > ENTRY_LIMIT {
@@ -53,7 +65,11 @@ fn walk(kernels: &Kernels, top: &Path, sources: &mut Vec<PathBuf>) -> Result<()>
             if files::name_of(&path).starts_with('.') || is_excluded(kernels, &path) {
                 continue;
             }
-            if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cu")) && path.is_file() {
+            if path
+                .extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case("cu"))
+                && path.is_file()
+            {
                 sources.push(path);
             } else if path.is_dir() && !path.join("CACHEDIR.TAG").exists() {
                 pending.push((path, can_watch));
@@ -65,7 +81,11 @@ fn walk(kernels: &Kernels, top: &Path, sources: &mut Vec<PathBuf>) -> Result<()>
 
 pub(super) fn collect(kernels: &Kernels) -> Result<Vec<PathBuf>> {
     let mut listed = kernels.files.clone();
-    listed.retain(|path| !portable(path).ancestors().any(|part| is_excluded(kernels, part)));
+    listed.retain(|path| {
+        !portable(path)
+            .ancestors()
+            .any(|part| is_excluded(kernels, part))
+    });
     for dir in &kernels.dirs {
         let start = listed.len();
         walk(kernels, dir, &mut listed)?;
@@ -86,25 +106,42 @@ pub(super) fn collect(kernels: &Kernels) -> Result<Vec<PathBuf>> {
         }
     }
     if sources.is_empty() {
-        return Err(Error::new(ErrorKind::BadSetting, "there are no kernel sources to compile")
-            .help("add some with `file`, `files` or `dir`, and check what `exclude` leaves"));
+        return Err(Error::new(
+            ErrorKind::BadSetting,
+            "there are no kernel sources to compile",
+        )
+        .help("add some with `file`, `files` or `dir`, and check what `exclude` leaves"));
     }
     Ok(sources)
 }
 
 pub(super) fn stem(path: &Path) -> &str {
-    path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
+    path.file_stem()
+        .and_then(|stem| stem.to_str())
+        .unwrap_or_default()
 }
 
 /// `<dir>/<stem>.<extension>` for each source. Case does not tell stems apart, as it does not on all file systems.
-pub(super) fn named_by_stem(sources: &[PathBuf], dir: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+pub(super) fn named_by_stem(
+    sources: &[PathBuf],
+    dir: &Path,
+    extension: &str,
+) -> Result<Vec<PathBuf>> {
     let mut owners = HashMap::new();
     for source in sources {
         if let Some(first) = owners.insert(stem(source).to_lowercase(), source) {
-            let summary =
-                format!("{} and {} would both become {}.{extension}", first.display(), source.display(), stem(source));
-            return Err(Error::new(ErrorKind::BadSetting, summary).help("rename one, or leave it out with `exclude`"));
+            let summary = format!(
+                "{} and {} would both become {}.{extension}",
+                first.display(),
+                source.display(),
+                stem(source)
+            );
+            return Err(Error::new(ErrorKind::BadSetting, summary)
+                .help("rename one, or leave it out with `exclude`"));
         }
     }
-    Ok(sources.iter().map(|source| dir.join(format!("{}.{extension}", stem(source)))).collect())
+    Ok(sources
+        .iter()
+        .map(|source| dir.join(format!("{}.{extension}", stem(source))))
+        .collect())
 }

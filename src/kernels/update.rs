@@ -37,7 +37,10 @@ impl Session<'_> {
             let source = cargo::path_text(source)?;
             let key = self.source_key(source)?;
             let lists = self.recall.lists(key, &self.search, &mut known);
-            match lists.iter().find(|list| self.restore(key, list, output).is_some()) {
+            match lists
+                .iter()
+                .find(|list| self.restore(key, list, output).is_some())
+            {
                 Some(list) if used.iter().any(|known| Arc::ptr_eq(known, list)) => {}
                 Some(list) => used.push(Arc::clone(list)),
                 None => jobs.push(Job {
@@ -49,7 +52,8 @@ impl Session<'_> {
                 }),
             }
         }
-        used.iter().try_for_each(|list| self.check_headers(&list.includes))?;
+        used.iter()
+            .try_for_each(|list| self.check_headers(&list.includes))?;
         cx.cargo.progress(&format!(
             "{} of {} kernel files are up to date or cached",
             sources.len() - jobs.len(),
@@ -60,14 +64,24 @@ impl Session<'_> {
         let (finished, used) = (AtomicUsize::new(0), Mutex::new(used));
         let run = |index: usize, threads, stop: &AtomicBool| {
             let job = &jobs[index];
-            cx.cargo.progress(&format!("compiling {}: {}", job.source, job.reason));
+            cx.cargo
+                .progress(&format!("compiling {}: {}", job.source, job.reason));
             let started = Instant::now();
             let list = self.compile(job, &self.scratch.join(index.to_string()), threads, stop)?;
-            let (source, elapsed, count) =
-                (job.source, started.elapsed(), finished.fetch_add(1, Ordering::Relaxed) + 1);
-            let _ =
-                self.recall.cache.write(self.timing_key(source), "time", elapsed.as_millis().to_string().as_bytes());
-            cx.cargo.progress(&format!("[{count}/{}] compiled {source} in {elapsed:.1?}", jobs.len()));
+            let (source, elapsed, count) = (
+                job.source,
+                started.elapsed(),
+                finished.fetch_add(1, Ordering::Relaxed) + 1,
+            );
+            let _ = self.recall.cache.write(
+                self.timing_key(source),
+                "time",
+                elapsed.as_millis().to_string().as_bytes(),
+            );
+            cx.cargo.progress(&format!(
+                "[{count}/{}] compiled {source} in {elapsed:.1?}",
+                jobs.len()
+            ));
             let mut used = lock(&used);
             if used.iter().all(|known| known.includes != list.includes) {
                 used.push(Arc::new(list));
@@ -84,20 +98,40 @@ impl Session<'_> {
     fn restore(&self, source_key: Digest, list: &Dependencies, output: &Path) -> Option<()> {
         let key = list.result_key(source_key)?;
         self.recall.restore(key, output, &self.scratch)?;
-        self.show(&String::from_utf8_lossy(&self.recall.cache.read(key, "log").unwrap_or_default()));
+        self.show(&String::from_utf8_lossy(
+            &self.recall.cache.read(key, "log").unwrap_or_default(),
+        ));
         Some(())
     }
 
     fn source_key(&self, source: &str) -> Result<Digest> {
-        let unreadable = || Error::new(ErrorKind::Io, format!("cannot read the kernel source {source}"));
+        let unreadable = || {
+            Error::new(
+                ErrorKind::Io,
+                format!("cannot read the kernel source {source}"),
+            )
+        };
         let content = self.recall.digests.of(source).ok_or_else(unreadable)?;
         Ok(digest::of_bytes(
-            &[&self.key.to_le_bytes(), &content.to_le_bytes(), self.recall.neutral(source).as_bytes()].concat(),
+            &[
+                &self.key.to_le_bytes(),
+                &content.to_le_bytes(),
+                self.recall.neutral(source).as_bytes(),
+            ]
+            .concat(),
         ))
     }
 
     fn timing_key(&self, source: &str) -> Digest {
-        digest::of_bytes(format!("{:?} {:?} {}", self.output, self.archs, self.recall.neutral(source)).as_bytes())
+        digest::of_bytes(
+            format!(
+                "{:?} {:?} {}",
+                self.output,
+                self.archs,
+                self.recall.neutral(source)
+            )
+            .as_bytes(),
+        )
     }
 
     /// What it took last time, or a guess from its size.
@@ -108,17 +142,23 @@ impl Session<'_> {
             .read(self.timing_key(source), "time")
             .and_then(|text| String::from_utf8(text).ok()?.parse().ok());
         recorded.unwrap_or_else(|| {
-            (400 + fs::metadata(source).map_or(0, |metadata| metadata.len() / 10)) * self.archs.len() as u64
+            (400 + fs::metadata(source).map_or(0, |metadata| metadata.len() / 10))
+                * self.archs.len() as u64
         })
     }
 
     fn reason(&self, source: &str, output: &Path, latest: Option<&Arc<Dependencies>>) -> String {
         let digests = &self.recall.digests;
-        match latest
-            .map(|list| list.includes.files.iter().find(|file| digests.has_changed(file) || !Path::new(file).exists()))
-        {
+        match latest.map(|list| {
+            list.includes
+                .files
+                .iter()
+                .find(|file| digests.has_changed(file) || !Path::new(file).exists())
+        }) {
             Some(Some(header)) => format!("{header} changed"),
-            Some(None) => "a new file shadows one that it includes, or its cache entry is gone".to_owned(),
+            Some(None) => {
+                "a new file shadows one that it includes, or its cache entry is gone".to_owned()
+            }
             None if digests.has_changed(source) => "the source changed".to_owned(),
             None if output.exists() => {
                 "a flag, a variable or a compiler changed, or its cache entry is gone".to_owned()
@@ -129,24 +169,46 @@ impl Session<'_> {
 
     fn show(&self, log: &str) {
         let mut batch = Batch::default();
-        for line in log.split(['\n', '\r']).filter(|line| !line.trim().is_empty()).take(WARNING_LINES) {
+        for line in log
+            .split(['\n', '\r'])
+            .filter(|line| !line.trim().is_empty())
+            .take(WARNING_LINES)
+        {
             batch.push("warning", line);
         }
         self.kernels.toolkit.cx().cargo.emit(batch);
     }
 
-    fn compile(&self, job: &Job, scratch: &Path, threads: usize, stop: &AtomicBool) -> Result<Dependencies> {
+    fn compile(
+        &self,
+        job: &Job,
+        scratch: &Path,
+        threads: usize,
+        stop: &AtomicBool,
+    ) -> Result<Dependencies> {
         files::create_dir(scratch)?;
-        let (source, product) =
-            (Path::new(job.source), scratch.join("product").with_extension(self.output.extension()));
+        let (source, product) = (
+            Path::new(job.source),
+            scratch
+                .join("product")
+                .with_extension(self.output.extension()),
+        );
         let (started, mut includes) = (SystemTime::now(), Includes::default());
         let (log, read) = match &self.engine {
             Engine::Nvcc(nvcc) => nvcc
-                .compile(&self.arguments, self.output, (source, &product), threads, stop)
+                .compile(
+                    &self.arguments,
+                    self.output,
+                    (source, &product),
+                    threads,
+                    stop,
+                )
                 .map(|(log, read)| (log, Some(read)))?,
             Engine::Nvrtc(nvrtc) => {
                 let log = nvrtc.compile(&self.arguments, self.output, (source, &product))?;
-                let (read, absent) = nvrtc.includes(&self.arguments, source, &self.search).unzip();
+                let (read, absent) = nvrtc
+                    .includes(&self.arguments, source, &self.search)
+                    .unzip();
                 includes.probed.extend(absent.unwrap_or_default());
                 (log, read)
             }
@@ -172,18 +234,33 @@ impl Session<'_> {
         }
         // The digests were taken after the compile, so they hold only for files that have not changed since its start.
         let has_settled = |file: &String| {
-            fs::metadata(file)
-                .is_ok_and(|metadata| !(started..=SystemTime::now()).contains(&digest::changed_at(&metadata)))
+            fs::metadata(file).is_ok_and(|metadata| {
+                !(started..=SystemTime::now()).contains(&digest::changed_at(&metadata))
+            })
         };
-        let is_sound = list.includes.files.iter().chain([&job.source.to_owned()]).all(has_settled)
+        let is_sound = list
+            .includes
+            .files
+            .iter()
+            .chain([&job.source.to_owned()])
+            .all(has_settled)
             && self.source_key(job.source)? == job.key;
         let key = list.result_key(job.key).filter(|_| is_sound);
-        let stored = self.recall.publish(key, &product, job.output)?.and_then(|()| match key {
-            Some(key) if !log.is_empty() => self.recall.cache.write(key, "log", log.as_bytes()),
-            _ => Ok(()),
-        });
-        if let Err(cause) = stored.and_then(|()| key.map_or(Ok(()), |_| self.recall.store_list(job.key, &list))) {
-            self.kernels.toolkit.cx().cargo.progress(&format!("cannot cache {}: {cause}", job.source));
+        let stored = self
+            .recall
+            .publish(key, &product, job.output)?
+            .and_then(|()| match key {
+                Some(key) if !log.is_empty() => self.recall.cache.write(key, "log", log.as_bytes()),
+                _ => Ok(()),
+            });
+        if let Err(cause) =
+            stored.and_then(|()| key.map_or(Ok(()), |_| self.recall.store_list(job.key, &list)))
+        {
+            self.kernels
+                .toolkit
+                .cx()
+                .cargo
+                .progress(&format!("cannot cache {}: {cause}", job.source));
         }
         let _ = fs::remove_dir_all(scratch);
         Ok(list)

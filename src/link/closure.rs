@@ -32,8 +32,13 @@ pub(super) struct Entry {
 pub(crate) fn shared_needs(library: &Library, path: &Path) -> Vec<(&'static Library, bool)> {
     let needed = elf::dynamic(path).needed;
     let mut needs = Vec::new();
-    for other in LIBRARIES.iter().filter(|other| other.shared && other.name != library.name) {
-        let is_required = needed.iter().any(|name| names::version_part(name, other.stem).is_some());
+    for other in LIBRARIES
+        .iter()
+        .filter(|other| other.shared && other.name != library.name)
+    {
+        let is_required = needed
+            .iter()
+            .any(|name| names::version_part(name, other.stem).is_some());
         if is_required || library.needs.contains(&other.name) {
             needs.push((other, is_required));
         }
@@ -52,13 +57,27 @@ pub(super) struct Closure<'a> {
 
 impl<'a> Closure<'a> {
     /// Each library comes before those that it needs, and the named ones keep their order where they can.
-    pub(super) fn of(toolkit: &'a Toolkit, libraries: &[(&'static Library, Linkage)]) -> Result<Vec<Entry>> {
-        let prefers_static = toolkit.cx().choice("CUDA_BUILD_LINK", &["static"], &["dynamic", "shared", "dylib"])?;
-        let mut closure =
-            Self { toolkit, prefers_static, named_cudart: None, entries: Vec::new(), visited: Vec::new() };
+    pub(super) fn of(
+        toolkit: &'a Toolkit,
+        libraries: &[(&'static Library, Linkage)],
+    ) -> Result<Vec<Entry>> {
+        let prefers_static = toolkit.cx().choice(
+            "CUDA_BUILD_LINK",
+            &["static"],
+            &["dynamic", "shared", "dylib"],
+        )?;
+        let mut closure = Self {
+            toolkit,
+            prefers_static,
+            named_cudart: None,
+            entries: Vec::new(),
+            visited: Vec::new(),
+        };
         // A runtime that is named here is the one that the other libraries get.
-        closure.named_cudart =
-            libraries.iter().find(|(library, _)| library.name == "cudart").map(|(_, linkage)| *linkage);
+        closure.named_cudart = libraries
+            .iter()
+            .find(|(library, _)| library.name == "cudart")
+            .map(|(_, linkage)| *linkage);
         for (library, linkage) in libraries.iter().rev() {
             closure.add(library, *linkage)?;
         }
@@ -75,20 +94,32 @@ impl<'a> Closure<'a> {
         }
         // One crate never gets two runtimes. The CUDA 11 wheels have only the shared one.
         let finder = self.toolkit.finder().quietly();
-        let has_only_shared =
-            || self.toolkit.version().major < 12 && finder.archive(library).is_err() && finder.shared(library).is_ok();
-        self.toolkit.0.static_cudart.get().copied().or(self.prefers_static).unwrap_or_else(|| !has_only_shared())
+        let has_only_shared = || {
+            self.toolkit.version().major < 12
+                && finder.archive(library).is_err()
+                && finder.shared(library).is_ok()
+        };
+        self.toolkit
+            .0
+            .static_cudart
+            .get()
+            .copied()
+            .or(self.prefers_static)
+            .unwrap_or_else(|| !has_only_shared())
     }
 
     fn add(&mut self, library: &'static Library, linkage: Linkage) -> Result<()> {
-        let has =
-            |name| catalog::library(name).and_then(|library| self.toolkit.finder().quietly().shared(library)).is_ok();
+        let has = |name| {
+            catalog::library(name)
+                .and_then(|library| self.toolkit.finder().quietly().shared(library))
+                .is_ok()
+        };
         // CUDA 12.9 moved these functions to a library of another name.
         if library.name == "nvToolsExt" && !has(library.name) && has("nvtx3interop") {
             return self.add(catalog::library("nvtx3interop")?, linkage);
         }
-        let is_static =
-            linkage == Linkage::Static || (linkage == Linkage::Default && self.is_static_by_default(library));
+        let is_static = linkage == Linkage::Static
+            || (linkage == Linkage::Default && self.is_static_by_default(library));
         if self.visited.contains(&(library.name, is_static)) {
             return Ok(());
         }
@@ -96,12 +127,22 @@ impl<'a> Closure<'a> {
         let finder = self.toolkit.finder();
         let form = if is_static {
             // The full static cuFFT needs a device link, which only its callbacks are worth.
-            let plain_cufft = || finder.quietly().archive(catalog::library("cufft_nocallback").ok()?).ok();
-            let archive =
-                (library.name == "cufft").then(plain_cufft).flatten().map_or_else(|| finder.archive(library), Ok)?;
+            let plain_cufft = || {
+                finder
+                    .quietly()
+                    .archive(catalog::library("cufft_nocallback").ok()?)
+                    .ok()
+            };
+            let archive = (library.name == "cufft")
+                .then(plain_cufft)
+                .flatten()
+                .map_or_else(|| finder.archive(library), Ok)?;
             for name in library.archive.unwrap_or_default().iter().rev() {
-                let linkage =
-                    if *name == "cudart" { self.named_cudart.unwrap_or(Linkage::Default) } else { Linkage::Static };
+                let linkage = if *name == "cudart" {
+                    self.named_cudart.unwrap_or(Linkage::Default)
+                } else {
+                    Linkage::Static
+                };
                 self.add_if_shipped(catalog::library(name)?, linkage, library)?;
             }
             Form::Archive(archive)
@@ -121,10 +162,17 @@ impl<'a> Closure<'a> {
     }
 
     /// The catalogue lists the needs of all versions and targets; this one may not have them all.
-    fn add_if_shipped(&mut self, library: &'static Library, linkage: Linkage, user: &Library) -> Result<()> {
+    fn add_if_shipped(
+        &mut self,
+        library: &'static Library,
+        linkage: Linkage,
+        user: &Library,
+    ) -> Result<()> {
         match self.add(library, linkage) {
             Err(error) if error.kind() == ErrorKind::NotAvailable => Ok(()),
-            result => result.map_err(|error| error.note(format!("{} needs {}", user.name, library.name))),
+            result => {
+                result.map_err(|error| error.note(format!("{} needs {}", user.name, library.name)))
+            }
         }
     }
 }

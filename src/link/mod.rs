@@ -41,7 +41,10 @@ impl Toolkit {
 
     /// Like [`link_static`](Self::link_static), but keeps every object of the named archives. Only one crate of a
     /// program can ask this for a library.
-    pub fn link_whole_archive(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
+    pub fn link_whole_archive(
+        &self,
+        names: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<()> {
         self.link_as(&text::owned(names), Linkage::Static, true)
     }
 
@@ -50,16 +53,29 @@ impl Toolkit {
         for name in names {
             // `cudart_static` says how it wants to be linked.
             let says_static = linkage == Linkage::Default && text::matches("*_static", name.trim());
-            named.push((catalog::library(name)?, if says_static { Linkage::Static } else { linkage }));
+            named.push((
+                catalog::library(name)?,
+                if says_static {
+                    Linkage::Static
+                } else {
+                    linkage
+                },
+            ));
         }
         let entries = Closure::of(self, &named)?;
-        let is_named = |library: &Library| named.iter().any(|(known, _)| known.name == library.name);
-        for entry in entries.iter().filter(|entry| entry.library.name == "nvJitLink" && is_named(entry.library)) {
+        let is_named =
+            |library: &Library| named.iter().any(|(known, _)| known.name == library.name);
+        for entry in entries
+            .iter()
+            .filter(|entry| entry.library.name == "nvJitLink" && is_named(entry.library))
+        {
             if let Form::Archive(linker) | Form::Shared(linker) = &entry.form {
                 guard::jit_linker_fits_toolkit(self.finder(), linker)?;
             }
         }
-        self.cx().cargo.emit(self.lines(&entries, &|library| whole && is_named(library), false)?);
+        self.cx()
+            .cargo
+            .emit(self.lines(&entries, &|library| whole && is_named(library), false)?);
         Ok(())
     }
 
@@ -70,25 +86,46 @@ impl Toolkit {
         cudadevrt: Option<crate::Located>,
         cudart: Option<Linkage>,
     ) -> Result<Batch> {
-        let (runtime, device_runtime) = (catalog::library("cudart")?, catalog::library("cudadevrt")?);
-        let mut entries =
-            Vec::from_iter(cudadevrt.map(|found| Entry { library: device_runtime, form: Form::Archive(found) }));
-        entries.extend(Closure::of(self, &Vec::from_iter(cudart.map(|linkage| (runtime, linkage))))?);
+        let (runtime, device_runtime) =
+            (catalog::library("cudart")?, catalog::library("cudadevrt")?);
+        let mut entries = Vec::from_iter(cudadevrt.map(|found| Entry {
+            library: device_runtime,
+            form: Form::Archive(found),
+        }));
+        entries.extend(Closure::of(
+            self,
+            &Vec::from_iter(cudart.map(|linkage| (runtime, linkage))),
+        )?);
         self.lines(&entries, &|_| false, true)
     }
 
-    fn lines(&self, entries: &[Entry], is_whole: &dyn Fn(&Library) -> bool, has_own_cpp: bool) -> Result<Batch> {
-        let identity = format!("CUDA {} at {}", self.version(), self.0.installation.prefix.real.display());
+    fn lines(
+        &self,
+        entries: &[Entry],
+        is_whole: &dyn Fn(&Library) -> bool,
+        has_own_cpp: bool,
+    ) -> Result<Batch> {
+        let identity = format!(
+            "CUDA {} at {}",
+            self.version(),
+            self.0.installation.prefix.real.display()
+        );
         let mut stage = Stage::new(self.cx(), &identity)?;
         for entry in entries {
             match &entry.form {
                 Form::Archive(archive) => stage.archive(archive.path(), is_whole(entry.library))?,
-                Form::Shared(shared) => stage.shared(self.finder(), entry.library, shared.path())?,
+                Form::Shared(shared) => {
+                    stage.shared(self.finder(), entry.library, shared.path())?
+                }
                 Form::Driver => stage.driver(self.finder(), entry.library)?,
             }
         }
-        let archives =
-            || entries.iter().filter(|entry| matches!(entry.form, Form::Archive(_))).map(|entry| entry.library);
+        let archives = || {
+            entries
+                .iter()
+                .filter(|entry| matches!(entry.form, Form::Archive(_)))
+                .map(|entry| entry.library)
+        };
         if has_own_cpp || archives().next().is_some() {
             stage.system_libraries(&mut archives().filter_map(|library| library.system_library));
         }
@@ -97,7 +134,9 @@ impl Toolkit {
         }
         let batch = stage.finish_with_marker(&identity)?;
         if let Some(cudart) = entries.iter().find(|entry| entry.library.name == "cudart") {
-            self.0.static_cudart.get_or_init(|| matches!(cudart.form, Form::Archive(_)));
+            self.0
+                .static_cudart
+                .get_or_init(|| matches!(cudart.form, Form::Archive(_)));
         }
         Ok(batch)
     }
@@ -111,7 +150,10 @@ impl Toolkit {
             return Ok(());
         }
         let mut dirs: Vec<PathBuf> = Vec::new();
-        for library in LIBRARIES.iter().filter(|library| library.shared && library.product().origin != Origin::Driver) {
+        for library in LIBRARIES
+            .iter()
+            .filter(|library| library.shared && library.product().origin != Origin::Driver)
+        {
             if let Ok(found) = self.finder().quietly().shared(library)
                 && found.via != FoundVia::Distribution
             {

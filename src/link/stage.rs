@@ -31,8 +31,16 @@ impl<'a> Stage<'a> {
     pub(super) fn new(cx: &'a Context, identity: &str) -> Result<Self> {
         let dir = cx.work_dir(&format!("lib-{}", text::short_hash(identity)))?;
         let mut batch = Batch::default();
-        batch.push("rustc-link-search", &format!("native={}", cargo::path_text(&dir)?));
-        Ok(Self { cx, dir, batch, named_with_modifiers: Vec::new() })
+        batch.push(
+            "rustc-link-search",
+            &format!("native={}", cargo::path_text(&dir)?),
+        );
+        Ok(Self {
+            cx,
+            dir,
+            batch,
+            named_with_modifiers: Vec::new(),
+        })
     }
 
     fn archive_path(&self, stem: &str) -> PathBuf {
@@ -40,7 +48,8 @@ impl<'a> Stage<'a> {
     }
 
     fn was_named_with_modifiers(&self, path: &PathBuf) -> bool {
-        self.named_with_modifiers.contains(path) || cargo::lock(&NAMED_WITH_MODIFIERS).contains(path)
+        self.named_with_modifiers.contains(path)
+            || cargo::lock(&NAMED_WITH_MODIFIERS).contains(path)
     }
 
     fn name_once(&mut self, kind: &str, stem: &str) {
@@ -56,7 +65,9 @@ impl<'a> Stage<'a> {
         let name = files::name_of(archive);
         let stem = name
             .strip_suffix(".lib")
-            .or(name.strip_prefix("lib").and_then(|name| name.strip_suffix(".a")))
+            .or(name
+                .strip_prefix("lib")
+                .and_then(|name| name.strip_suffix(".a")))
             .unwrap_or(name);
         let whole_stem = format!("{stem}_whole");
         if whole {
@@ -71,14 +82,23 @@ impl<'a> Stage<'a> {
         files::link(archive, &self.archive_path(stem))
     }
 
-    pub(super) fn shared(&mut self, finder: Finder, library: &'static Library, path: &Path) -> Result<()> {
+    pub(super) fn shared(
+        &mut self,
+        finder: Finder,
+        library: &'static Library,
+        path: &Path,
+    ) -> Result<()> {
         let target = &self.cx.target;
         let stem = library.shared_stem(target);
         let mut file_names = vec![files::name_of(path).to_owned()];
         if target.is_windows() {
             self.import_library(finder, library, path)?;
         } else {
-            file_names.extend(object::elf::dynamic(path).soname.filter(|soname| !soname.contains('/')));
+            file_names.extend(
+                object::elf::dynamic(path)
+                    .soname
+                    .filter(|soname| !soname.contains('/')),
+            );
             file_names.push(names::plain_shared_name(target, stem));
         }
         for name in file_names {
@@ -87,7 +107,17 @@ impl<'a> Stage<'a> {
         for companion in names::companions(library, target, path) {
             files::link(&companion, &self.dir.join(files::name_of(&companion)))?;
         }
-        self.batch.push("rustc-link-lib", &format!("dylib={}", if target.is_windows() { library.name } else { stem }));
+        self.batch.push(
+            "rustc-link-lib",
+            &format!(
+                "dylib={}",
+                if target.is_windows() {
+                    library.name
+                } else {
+                    stem
+                }
+            ),
+        );
         Ok(())
     }
 
@@ -96,7 +126,9 @@ impl<'a> Stage<'a> {
         let staged = self.archive_path(library.name);
         match finder.quietly().import_library(library) {
             Ok(found) => files::link(found.path(), &staged),
-            Err(error) if error.kind() == ErrorKind::NotFound => stand_in::import_library(self.cx, dll, &staged),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                stand_in::import_library(self.cx, dll, &staged)
+            }
             Err(error) => Err(error),
         }
     }
@@ -116,14 +148,21 @@ impl<'a> Stage<'a> {
                 ),
             };
         }
-        let mut stubs =
-            finder.toolkit.dirs.lib.iter().map(|dir| dir.join("stubs").join(names::plain_shared_name(target, stem)));
-        if let Some(stub) = stubs.find(|stub| object::check(stub, Kind::Shared, target.platform).is_ok()) {
+        let mut stubs = finder.toolkit.dirs.lib.iter().map(|dir| {
+            dir.join("stubs")
+                .join(names::plain_shared_name(target, stem))
+        });
+        if let Some(stub) =
+            stubs.find(|stub| object::check(stub, Kind::Shared, target.platform).is_ok())
+        {
             return files::link(&stub, &staged);
         }
         match stand_in::driver_stub(finder, library) {
             Ok(stub) => files::write(&staged, &stub),
-            Err(missing) => files::link(locate::driver(self.cx, library).or(Err(missing))?.path(), &staged),
+            Err(missing) => files::link(
+                locate::driver(self.cx, library).or(Err(missing))?.path(),
+                &staged,
+            ),
         }
     }
 
@@ -138,7 +177,11 @@ impl<'a> Stage<'a> {
     }
 
     fn name_driver(&mut self, library: &Library) -> (&'static str, PathBuf) {
-        let stem = if self.cx.target.is_windows() { library.name } else { library.stem };
+        let stem = if self.cx.target.is_windows() {
+            library.name
+        } else {
+            library.stem
+        };
         self.batch.push("rustc-link-lib", &format!("dylib={stem}"));
         (stem, self.archive_path(stem))
     }
@@ -152,7 +195,10 @@ impl<'a> Stage<'a> {
 
     /// rustc copies such an archive into the crate, and no two in a link may have one name.
     fn own_archive(&mut self, purpose: &str, content: &dyn Fn(&str) -> Vec<u8>) -> Result<()> {
-        let unique = format!("cuda_build_{purpose}_{}", text::short_hash(&self.dir.to_string_lossy()));
+        let unique = format!(
+            "cuda_build_{purpose}_{}",
+            text::short_hash(&self.dir.to_string_lossy())
+        );
         files::write(&self.archive_path(&unique), &content(&unique))?;
         self.name_once("static:+whole-archive", &unique);
         Ok(())
@@ -160,7 +206,12 @@ impl<'a> Stage<'a> {
 
     /// See [`write::constructor_runner`].
     pub(super) fn constructor_runner(&mut self) -> Result<()> {
-        if self.cx.target.platform != (Platform { cpu: Cpu::X86_64, os: Os::Linux }) {
+        if self.cx.target.platform
+            != (Platform {
+                cpu: Cpu::X86_64,
+                os: Os::Linux,
+            })
+        {
             return Ok(());
         }
         self.own_archive("constructors", &|_| write::constructor_runner())
@@ -168,8 +219,13 @@ impl<'a> Stage<'a> {
 
     /// Adds the archive that makes a link fail if another crate brings one with another identity.
     pub(super) fn finish_with_marker(mut self, identity: &str) -> Result<Batch> {
-        let (platform, value) = (self.cx.target.platform, format!("cuda_toolkit_{}", text::short_hash(identity)));
-        self.own_archive("toolkit", &|unique| write::exclusive_marker(platform, MIXED_TOOLKITS, &value, unique))?;
+        let (platform, value) = (
+            self.cx.target.platform,
+            format!("cuda_toolkit_{}", text::short_hash(identity)),
+        );
+        self.own_archive("toolkit", &|unique| {
+            write::exclusive_marker(platform, MIXED_TOOLKITS, &value, unique)
+        })?;
         Ok(self.finish())
     }
 
@@ -184,6 +240,14 @@ pub(crate) fn system_libraries(cx: &Context) -> Vec<String> {
     if cx.target.is_windows() {
         return text::owned(["user32", "ws2_32"]);
     }
-    let cxx = cx.setting("CXXSTDLIB").map_or_else(|| "stdc++".to_owned(), |setting| setting.value);
-    text::owned([cxx.lines().next().unwrap_or_default(), "dl", "rt", "pthread", "m"])
+    let cxx = cx
+        .setting("CXXSTDLIB")
+        .map_or_else(|| "stdc++".to_owned(), |setting| setting.value);
+    text::owned([
+        cxx.lines().next().unwrap_or_default(),
+        "dl",
+        "rt",
+        "pthread",
+        "m",
+    ])
 }

@@ -11,7 +11,12 @@ use crate::{files, object, order, process, text};
 
 /// For each driver library: how its functions' names start, the word before them in a declaration, and its headers.
 const DECLARATIONS: [(&str, &str, &str, &[&str]); 2] = [
-    ("cuda", "cu", "CUDAAPI", &["cuda.h", "cudaGL.h", "cudaEGL.h", "cudaVDPAU.h"]),
+    (
+        "cuda",
+        "cu",
+        "CUDAAPI",
+        &["cuda.h", "cudaGL.h", "cudaEGL.h", "cudaVDPAU.h"],
+    ),
     ("nvml", "nvml", "DECLDIR", &["nvml.h"]),
 ];
 
@@ -19,9 +24,17 @@ const PROFILER: [&str; 3] = ["cuProfilerInitialize", "cuProfilerStart", "cuProfi
 
 /// Every symbol that a header can make a program refer to: those that it declares, and those that its macros select.
 fn symbols_in(header: &str, prefix: &str, marker: &str, symbols: &mut Vec<String>) {
-    let is_function = |word: &&str| word.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(char::is_uppercase));
+    let is_function = |word: &&str| {
+        word.strip_prefix(prefix)
+            .is_some_and(|rest| rest.starts_with(char::is_uppercase))
+    };
     for after_marker in header.split(marker).skip(1) {
-        symbols.extend(text::identifiers(after_marker).next().filter(is_function).map(str::to_owned));
+        symbols.extend(
+            text::identifiers(after_marker)
+                .next()
+                .filter(is_function)
+                .map(str::to_owned),
+        );
     }
     for definition in header.split(&format!("#define {prefix}")).skip(1) {
         let line = definition.lines().next().unwrap_or_default();
@@ -40,25 +53,42 @@ fn symbols_in(header: &str, prefix: &str, marker: &str, symbols: &mut Vec<String
 /// A stub for one of the driver's libraries, made from the toolkit's headers.
 pub(super) fn driver_stub(finder: Finder, library: &'static Library) -> Result<Vec<u8>> {
     let declarations = DECLARATIONS.iter().find(|(name, ..)| *name == library.name);
-    let (_, prefix, marker, headers) =
-        declarations.ok_or_else(|| finder.not_available(&format!("a stub for {}", library.name)))?;
+    let (_, prefix, marker, headers) = declarations
+        .ok_or_else(|| finder.not_available(&format!("a stub for {}", library.name)))?;
     let dir = finder.header_dir(library.product())?.path;
     // Their header is in a wheel of its own, and bindings that were generated elsewhere name them anyway.
     let mut symbols = text::owned(PROFILER.iter().filter(|name| name.starts_with(prefix)));
-    for header in headers.iter().filter_map(|header| fs::read(dir.join(header)).ok()) {
-        symbols_in(&String::from_utf8_lossy(&header), prefix, marker, &mut symbols);
+    for header in headers
+        .iter()
+        .filter_map(|header| fs::read(dir.join(header)).ok())
+    {
+        symbols_in(
+            &String::from_utf8_lossy(&header),
+            prefix,
+            marker,
+            &mut symbols,
+        );
     }
     order::sort(&mut symbols);
     symbols.dedup();
-    Ok(object::write::shared_stub(finder.cx.target.platform.cpu, &format!("lib{}.so.1", library.stem), &symbols))
+    Ok(object::write::shared_stub(
+        finder.cx.target.platform.cpu,
+        &format!("lib{}.so.1", library.stem),
+        &symbols,
+    ))
 }
 
 /// Has rustc write an import library for a DLL: an rlib with `raw-dylib` imports is one.
 pub(super) fn import_library(cx: &Context, dll: &Path, output: &Path) -> Result<()> {
     let failed = |why: String| {
-        Error::new(ErrorKind::CompilerFailed, format!("cannot make an import library for {}", dll.display())).note(why)
+        Error::new(
+            ErrorKind::CompilerFailed,
+            format!("cannot make an import library for {}", dll.display()),
+        )
+        .note(why)
     };
-    let exports = object::exports(dll).ok_or_else(|| failed("its exports cannot be read".to_owned()))?;
+    let exports =
+        object::exports(dll).ok_or_else(|| failed("its exports cannot be read".to_owned()))?;
     let mut source = format!(
         "#![no_std]\n#[link(name = {:?}, kind = \"raw-dylib\", modifiers = \"+verbatim\")]\nextern \"C\" {{\n",
         files::name_of(dll)
@@ -69,9 +99,18 @@ pub(super) fn import_library(cx: &Context, dll: &Path, output: &Path) -> Result<
     let source_path = output.with_extension("rs");
     files::write(&source_path, (source + "}\n").as_bytes())?;
     let _ = fs::remove_file(output);
-    let mut rustc = cx.command(&cx.undeclared("RUSTC").map_or_else(|| PathBuf::from("rustc"), PathBuf::from));
+    let mut rustc = cx.command(
+        &cx.undeclared("RUSTC")
+            .map_or_else(|| PathBuf::from("rustc"), PathBuf::from),
+    );
     rustc
-        .args(["--crate-type=rlib", "--crate-name=imports", "--target", &cx.target.triple, "-o"])
+        .args([
+            "--crate-type=rlib",
+            "--crate-name=imports",
+            "--target",
+            &cx.target.triple,
+            "-o",
+        ])
         .args([output, &source_path]);
     match process::ask(rustc, process::PATIENCE) {
         Ok(answer) if answer.succeeded => Ok(()),

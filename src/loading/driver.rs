@@ -13,7 +13,10 @@ const CAPABILITY_MINOR: c_int = 76;
 /// A GPU that the driver lets this process compute on.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[cfg_attr(not(feature = "runtime"), allow(unreachable_pub, reason = "only `runtime` exports it"))]
+#[cfg_attr(
+    not(feature = "runtime"),
+    allow(unreachable_pub, reason = "only `runtime` exports it")
+)]
 pub struct Gpu {
     /// The number that `cuDeviceGet` and `cudaSetDevice` take.
     pub ordinal: i32,
@@ -41,7 +44,11 @@ fn checked(call: &str, status: c_int) -> Result<()> {
             "the driver library does not match the kernel module or the GPU",
             "reboot after a driver upgrade, or remove the `compat` libraries",
         ),
-        _ => (ErrorKind::Incompatible, "the driver does not work", "check `nvidia-smi`"),
+        _ => (
+            ErrorKind::Incompatible,
+            "the driver does not work",
+            "check `nvidia-smi`",
+        ),
     };
     Err(Error::new(kind, format!("{meaning}: {call} returned {status}")).help(fix))
 }
@@ -51,10 +58,15 @@ fn checked(call: &str, status: c_int) -> Result<()> {
 pub(crate) fn version(driver: &Opened) -> Result<semver::Version> {
     let mut number = 0;
     // SAFETY: the signature is that of cuda.h, and the pointer is to a live integer.
-    let status =
-        unsafe { driver.function::<unsafe extern "C" fn(*mut c_int) -> c_int>("cuDriverGetVersion")?(&raw mut number) };
+    let status = unsafe {
+        driver.function::<unsafe extern "C" fn(*mut c_int) -> c_int>("cuDriverGetVersion")?(
+            &raw mut number,
+        )
+    };
     checked("cuDriverGetVersion", status)?;
-    Ok(crate::version::from_cuda_number(number.unsigned_abs().into()))
+    Ok(crate::version::from_cuda_number(
+        number.unsigned_abs().into(),
+    ))
 }
 
 pub(crate) fn gpus(driver: &Opened) -> Result<Vec<Gpu>> {
@@ -63,9 +75,12 @@ pub(crate) fn gpus(driver: &Opened) -> Result<Vec<Gpu>> {
     unsafe {
         let init: unsafe extern "C" fn(c_uint) -> c_int = driver.function("cuInit")?;
         checked("cuInit", init(0))?;
-        let get_count: unsafe extern "C" fn(*mut c_int) -> c_int = driver.function("cuDeviceGetCount")?;
-        let get_device: unsafe extern "C" fn(*mut c_int, c_int) -> c_int = driver.function("cuDeviceGet")?;
-        let get_name: unsafe extern "C" fn(*mut c_char, c_int, c_int) -> c_int = driver.function("cuDeviceGetName")?;
+        let get_count: unsafe extern "C" fn(*mut c_int) -> c_int =
+            driver.function("cuDeviceGetCount")?;
+        let get_device: unsafe extern "C" fn(*mut c_int, c_int) -> c_int =
+            driver.function("cuDeviceGet")?;
+        let get_name: unsafe extern "C" fn(*mut c_char, c_int, c_int) -> c_int =
+            driver.function("cuDeviceGetName")?;
         let get_attribute: unsafe extern "C" fn(*mut c_int, c_int, c_int) -> c_int =
             driver.function("cuDeviceGetAttribute")?;
         let (mut count, mut gpus) = (0, Vec::new());
@@ -73,15 +88,30 @@ pub(crate) fn gpus(driver: &Opened) -> Result<Vec<Gpu>> {
         for ordinal in 0..count {
             let (mut device, mut name) = (0, [0_u8; 256]);
             checked("cuDeviceGet", get_device(&raw mut device, ordinal))?;
-            checked("cuDeviceGetName", get_name(name.as_mut_ptr().cast(), 255, device))?;
+            checked(
+                "cuDeviceGetName",
+                get_name(name.as_mut_ptr().cast(), 255, device),
+            )?;
             let attribute = |which| {
                 let mut value = 0;
-                checked("cuDeviceGetAttribute", get_attribute(&raw mut value, which, device)).map(|()| value)
+                checked(
+                    "cuDeviceGetAttribute",
+                    get_attribute(&raw mut value, which, device),
+                )
+                .map(|()| value)
             };
             if attribute(COMPUTE_MODE)? != COMPUTE_MODE_PROHIBITED {
-                let capability = (attribute(CAPABILITY_MAJOR)? * 10 + attribute(CAPABILITY_MINOR)?).unsigned_abs();
-                let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned();
-                gpus.push(Gpu { ordinal, name, capability });
+                let capability = (attribute(CAPABILITY_MAJOR)? * 10 + attribute(CAPABILITY_MINOR)?)
+                    .unsigned_abs();
+                let name = CStr::from_bytes_until_nul(&name)
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into_owned();
+                gpus.push(Gpu {
+                    ordinal,
+                    name,
+                    capability,
+                });
             }
         }
         Ok(gpus)

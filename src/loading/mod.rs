@@ -25,35 +25,58 @@ pub(crate) fn open(path: &Path) -> Result<Opened> {
     // SAFETY: as above. The flag makes Windows look for dependencies beside the file, not in the current directory.
     #[cfg(windows)]
     let library = unsafe {
-        use libloading::os::windows::{LOAD_LIBRARY_SEARCH_DEFAULT_DIRS, LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR, Library};
+        use libloading::os::windows::{
+            LOAD_LIBRARY_SEARCH_DEFAULT_DIRS, LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR, Library,
+        };
         let flags = LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR | LOAD_LIBRARY_SEARCH_DEFAULT_DIRS;
-        Library::load_with_flags(path.components().collect::<PathBuf>(), flags).map(libloading::Library::from)
+        Library::load_with_flags(path.components().collect::<PathBuf>(), flags)
+            .map(libloading::Library::from)
     };
     let library = library.map_err(|cause| {
-        Error::new(ErrorKind::Incompatible, format!("the system cannot load {}", path.display()))
-            .note(cause.source().map_or_else(|| cause.to_string(), ToString::to_string))
-            .help("install what it lacks, or reinstall it")
+        Error::new(
+            ErrorKind::Incompatible,
+            format!("the system cannot load {}", path.display()),
+        )
+        .note(
+            cause
+                .source()
+                .map_or_else(|| cause.to_string(), ToString::to_string),
+        )
+        .help("install what it lacks, or reinstall it")
     })?;
-    Ok(Opened { library: std::mem::ManuallyDrop::new(library), path: path.to_owned() })
+    Ok(Opened {
+        library: std::mem::ManuallyDrop::new(library),
+        path: path.to_owned(),
+    })
 }
 
 impl Opened {
     pub(crate) fn address(&self, symbol: &str) -> Result<NonNull<c_void>> {
         // SAFETY: the symbol is taken as a bare address, which assumes nothing about its type.
-        let address =
-            unsafe { self.library.get::<*mut c_void>(symbol) }.ok().and_then(|address| NonNull::new(*address));
+        let address = unsafe { self.library.get::<*mut c_void>(symbol) }
+            .ok()
+            .and_then(|address| NonNull::new(*address));
         address.ok_or_else(|| {
-            Error::new(ErrorKind::NotFound, format!("{} does not export {symbol}", files::name_of(&self.path)))
-                .note(format!("it is {}", self.path.display()))
-                .help("use a version of the library that has this function")
+            Error::new(
+                ErrorKind::NotFound,
+                format!("{} does not export {symbol}", files::name_of(&self.path)),
+            )
+            .note(format!("it is {}", self.path.display()))
+            .help("use a version of the library that has this function")
         })
     }
 
     /// # Safety
     /// `F` must be the function pointer type that the symbol really has.
     pub(crate) unsafe fn function<F: Copy>(&self, symbol: &str) -> Result<F> {
-        const { assert!(size_of::<F>() == size_of::<*mut c_void>(), "a symbol is a pointer") };
+        const {
+            assert!(
+                size_of::<F>() == size_of::<*mut c_void>(),
+                "a symbol is a pointer"
+            )
+        };
         // SAFETY: the sizes are equal, the library is never unloaded, and the caller vouches for the type.
-        self.address(symbol).map(|address| unsafe { std::mem::transmute_copy(&address) })
+        self.address(symbol)
+            .map(|address| unsafe { std::mem::transmute_copy(&address) })
     }
 }

@@ -32,7 +32,12 @@ pub struct Search {
 impl Search {
     /// Looks for this name, given without `lib`, version or extension.
     pub fn new(name: &str) -> Self {
-        Self { names: vec![name.to_owned()], range: None, locations: Vec::new(), as_static: false }
+        Self {
+            names: vec![name.to_owned()],
+            range: None,
+            locations: Vec::new(),
+            as_static: false,
+        }
     }
 
     /// Adds a name to try after the earlier ones.
@@ -68,14 +73,33 @@ impl From<&str> for Search {
 
 impl Finder<'_> {
     fn custom(&self, search: &Search, noun: &str, wanted: Wanted) -> Result<Located> {
-        if let Some(name) = search.names.iter().find(|name| name.is_empty() || name.contains(['/', '\\', '\n', '\r'])) {
-            return Err(Error::new(ErrorKind::BadSetting, format!("{name:?} is not the name of a {noun}"))
-                .help("give the bare name, and the directory through `Search::location`"));
+        if let Some(name) = search
+            .names
+            .iter()
+            .find(|name| name.is_empty() || name.contains(['/', '\\', '\n', '\r']))
+        {
+            return Err(Error::new(
+                ErrorKind::BadSetting,
+                format!("{name:?} is not the name of a {noun}"),
+            )
+            .help("give the bare name, and the directory through `Search::location`"));
         }
-        let locations: Vec<PathBuf> =
-            search.locations.iter().filter_map(|path| std::path::absolute(path).ok()).collect();
-        let first = Source::at(self.cx, &locations, self.toolkit.major(), FoundVia::Argument);
-        let range = search.range.as_ref().map(|range| format!(" in version {range}")).unwrap_or_default();
+        let locations: Vec<PathBuf> = search
+            .locations
+            .iter()
+            .filter_map(|path| std::path::absolute(path).ok())
+            .collect();
+        let first = Source::at(
+            self.cx,
+            &locations,
+            self.toolkit.major(),
+            FoundVia::Argument,
+        );
+        let range = search
+            .range
+            .as_ref()
+            .map(|range| format!(" in version {range}"))
+            .unwrap_or_default();
         let what = format!("the {noun} {}{range}", search.names.join(" or "));
         self.search(&Wanted { what, ..wanted }, vec![first])
     }
@@ -84,39 +108,72 @@ impl Finder<'_> {
         let target = &self.cx.target;
         let range = search.range.as_deref().map(version::pin).transpose()?;
         let version_of = |path: &Path| {
-            let stem = search.names.iter().find(|stem| names::version_part(files::name_of(path), stem).is_some())?;
+            let stem = search
+                .names
+                .iter()
+                .find(|stem| names::version_part(files::name_of(path), stem).is_some())?;
             version::from_numbers(&names::numbers_of(path, stem))
         };
         let pick = |dirs: &Dirs, rejections: &mut _| {
             search.names.iter().find_map(|stem| {
                 if search.as_static {
-                    let file_names = [format!("{stem}_static"), stem.clone()].map(|stem| target.archive_name(&stem));
-                    return names::first_fit(target, &dirs.lib, &file_names, Kind::Archive, rejections);
+                    let file_names = [format!("{stem}_static"), stem.clone()]
+                        .map(|stem| target.archive_name(&stem));
+                    return names::first_fit(
+                        target,
+                        &dirs.lib,
+                        &file_names,
+                        Kind::Archive,
+                        rejections,
+                    );
                 }
-                let Some(range) = &range else { return names::shared_in(target, &dirs.shared, stem, None, rejections) };
+                let Some(range) = &range else {
+                    return names::shared_in(target, &dirs.shared, stem, None, rejections);
+                };
                 dirs.shared.chunks(1).find_map(|dir| {
                     let mut listed = names::listed_shared_names(&dir[0], stem);
                     text::sort_greatest_first(&mut listed);
-                    listed.retain(|name| version_of(&dir[0].join(name)).is_some_and(|version| range.matches(&version)));
+                    listed.retain(|name| {
+                        version_of(&dir[0].join(name))
+                            .is_some_and(|version| range.matches(&version))
+                    });
                     names::first_fit(target, dir, &listed, Kind::Shared, rejections)
                 })
             })
         };
-        let (slot, noun) =
-            if search.as_static { (Slot::Lib, "static library") } else { (Slot::Shared, "shared library") };
+        let (slot, noun) = if search.as_static {
+            (Slot::Lib, "static library")
+        } else {
+            (Slot::Shared, "shared library")
+        };
         let check = |path: &Path| Ok(version_of(path));
-        let wanted =
-            Wanted { name: &search.names[0], what: String::new(), product: None, slot, pick: &pick, check: &check };
+        let wanted = Wanted {
+            name: &search.names[0],
+            what: String::new(),
+            product: None,
+            slot,
+            pick: &pick,
+            check: &check,
+        };
         self.custom(search, noun, wanted)
     }
 
     pub(crate) fn custom_binary(&self, search: &Search) -> Result<Located> {
         let pick = |dirs: &Dirs, rejections: &mut _| {
-            search.names.iter().find_map(|name| names::program_in(&self.cx.host, &dirs.bin, name, rejections))
+            search
+                .names
+                .iter()
+                .find_map(|name| names::program_in(&self.cx.host, &dirs.bin, name, rejections))
         };
         let name = &search.names[0];
-        let wanted =
-            Wanted { name, what: String::new(), product: None, slot: Slot::Bin, pick: &pick, check: &|_| Ok(None) };
+        let wanted = Wanted {
+            name,
+            what: String::new(),
+            product: None,
+            slot: Slot::Bin,
+            pick: &pick,
+            check: &|_| Ok(None),
+        };
         self.custom(search, "program", wanted)
     }
 }

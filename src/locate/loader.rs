@@ -23,8 +23,16 @@ const FIXED_DIRS: [&str; 7] = [
 
 /// The directories that the user put on the loader's path. Relative and empty entries would mean the current directory.
 pub(crate) fn path_dirs(cx: &Context) -> Vec<PathBuf> {
-    let list = cx.undeclared(if cx.host.is_windows() { "PATH" } else { "LD_LIBRARY_PATH" }).unwrap_or_default();
-    std::env::split_paths(&list).filter(|dir| dir.is_absolute()).collect()
+    let list = cx
+        .undeclared(if cx.host.is_windows() {
+            "PATH"
+        } else {
+            "LD_LIBRARY_PATH"
+        })
+        .unwrap_or_default();
+    std::env::split_paths(&list)
+        .filter(|dir| dir.is_absolute())
+        .collect()
 }
 
 /// The files of one library that `ld.so.cache` knows. Whatever its format, it holds each path as a C string.
@@ -45,31 +53,62 @@ pub(crate) fn cached_files(cx: &Context, stem: &str) -> Vec<PathBuf> {
 
 pub(crate) fn fixed_dirs(cx: &Context) -> Vec<PathBuf> {
     if cx.target.is_windows() {
-        let windows = cx.undeclared("SystemRoot").map_or_else(|| cx.system_path("Windows"), PathBuf::from);
-        return vec![windows.join("System32"), guesses::program_files(cx).join("NVIDIA Corporation/NVSMI")];
+        let windows = cx
+            .undeclared("SystemRoot")
+            .map_or_else(|| cx.system_path("Windows"), PathBuf::from);
+        return vec![
+            windows.join("System32"),
+            guesses::program_files(cx).join("NVIDIA Corporation/NVSMI"),
+        ];
     }
-    FIXED_DIRS.iter().map(|dir| cx.system_path(&dir.replace("{multiarch}", &cx.target.multiarch()))).collect()
+    FIXED_DIRS
+        .iter()
+        .map(|dir| cx.system_path(&dir.replace("{multiarch}", &cx.target.multiarch())))
+        .collect()
 }
 
 /// One of the driver's libraries, as a program on this machine would get it.
-pub(crate) fn driver_library(cx: &Context, library: &Library, rejections: &mut Vec<Rejection>) -> Option<PathBuf> {
+pub(crate) fn driver_library(
+    cx: &Context,
+    library: &Library,
+    rejections: &mut Vec<Rejection>,
+) -> Option<PathBuf> {
     let stem = library.shared_stem(&cx.target);
     let mut file_names = names::usual_shared_names(&cx.target, stem, 1);
     // An unversioned `libcuda.so` is for linkers, and often a stub.
     if cx.target.is_windows() || library.name == "nvcudla" {
         file_names.push(names::plain_shared_name(&cx.target, stem));
     }
-    let mut first_in =
-        |dirs: &[PathBuf]| names::first_fit(&cx.target, dirs, &file_names, crate::object::Kind::Shared, rejections);
-    let on_path = if cx.is_cross() || cx.target.is_windows() { None } else { first_in(&path_dirs(cx)) };
-    let cached = || cached_files(cx, stem).iter().map(|file| files::dir_of(file).to_owned()).collect::<Vec<_>>();
+    let mut first_in = |dirs: &[PathBuf]| {
+        names::first_fit(
+            &cx.target,
+            dirs,
+            &file_names,
+            crate::object::Kind::Shared,
+            rejections,
+        )
+    };
+    let on_path = if cx.is_cross() || cx.target.is_windows() {
+        None
+    } else {
+        first_in(&path_dirs(cx))
+    };
+    let cached = || {
+        cached_files(cx, stem)
+            .iter()
+            .map(|file| files::dir_of(file).to_owned())
+            .collect::<Vec<_>>()
+    };
     on_path.or_else(|| first_in(&[cached(), fixed_dirs(cx)].concat()))
 }
 
 pub(crate) fn no_driver(library: &Library) -> Error {
     Error::new(
         ErrorKind::NotFound,
-        format!("the NVIDIA driver is not installed: its library `{}` is missing", library.name),
+        format!(
+            "the NVIDIA driver is not installed: its library `{}` is missing",
+            library.name
+        ),
     )
     .help("install the NVIDIA driver; in a container, start it with `--gpus all`")
 }

@@ -76,25 +76,48 @@ pub(crate) struct Finder<'a> {
 
 impl Finder<'_> {
     pub(crate) fn quietly(self) -> Self {
-        Self { explains: false, ..self }
+        Self {
+            explains: false,
+            ..self
+        }
     }
 
     fn search(&self, wanted: &Wanted, first: Vec<Source>) -> Result<Located> {
         let (cx, toolkit) = (self.cx, self.toolkit);
-        if let Some(product) = wanted.product.filter(|product| product.linux_only && cx.target.is_windows()) {
+        if let Some(product) = wanted
+            .product
+            .filter(|product| product.linux_only && cx.target.is_windows())
+        {
             return Err(self.not_available(product.name));
         }
-        let mut places = sources::named(cx, wanted.name, wanted.product, wanted.slot, toolkit.major())?;
+        let mut places = sources::named(
+            cx,
+            wanted.name,
+            wanted.product,
+            wanted.slot,
+            toolkit.major(),
+        )?;
         let binding = places.last().and_then(|source| source.binding.clone());
         if binding.is_none() {
             places.extend(first);
             places.push(Source::toolkit(toolkit));
         }
-        let later = std::iter::once_with(|| sources::beyond(cx, Some(toolkit), wanted.product, wanted.slot));
+        let later = std::iter::once_with(|| {
+            sources::beyond(cx, Some(toolkit), wanted.product, wanted.slot)
+        });
         let (mut rejections, mut searched, mut refused) = (Vec::new(), Vec::new(), None);
-        for source in places.into_iter().chain(later.take(usize::from(binding.is_none())).flatten()) {
+        for source in places
+            .into_iter()
+            .chain(later.take(usize::from(binding.is_none())).flatten())
+        {
             let Some(path) = (wanted.pick)(&source.dirs, &mut rejections) else {
-                searched.extend(wanted.slot.of(&source.dirs).iter().map(|dir| dir.display().to_string()));
+                searched.extend(
+                    wanted
+                        .slot
+                        .of(&source.dirs)
+                        .iter()
+                        .map(|dir| dir.display().to_string()),
+                );
                 continue;
             };
             let belongs = self.belongs(wanted, &source, &path);
@@ -117,36 +140,65 @@ impl Finder<'_> {
             ErrorKind::NotFound
         };
         let error = match &binding {
-            Some(setting) => {
-                Error::new(kind, format!("{}={:?} does not hold {}", setting.name, setting.value, wanted.what))
-                    .help(format!("correct {}, or unset it", setting.name))
-            }
-            None => self.with_remedies(Error::new(kind, format!("{toolkit} lacks {}", wanted.what)), wanted),
+            Some(setting) => Error::new(
+                kind,
+                format!(
+                    "{}={:?} does not hold {}",
+                    setting.name, setting.value, wanted.what
+                ),
+            )
+            .help(format!("correct {}, or unset it", setting.name)),
+            None => self.with_remedies(
+                Error::new(kind, format!("{toolkit} lacks {}", wanted.what)),
+                wanted,
+            ),
         };
         searched.dedup();
-        let looked = (!searched.is_empty()).then(|| format!("looked in {}", searched.join("\n          ")));
-        Err(error.with_notes(rejections.into_iter().map(|file| file.note).chain(looked).collect()))
+        let looked =
+            (!searched.is_empty()).then(|| format!("looked in {}", searched.join("\n          ")));
+        Err(error.with_notes(
+            rejections
+                .into_iter()
+                .map(|file| file.note)
+                .chain(looked)
+                .collect(),
+        ))
     }
 
     /// Refuses a file from outside the toolkit that is proven to be made for another.
     fn belongs(&self, wanted: &Wanted, source: &Source, path: &Path) -> Result<()> {
-        let (Some(product), Some(ours)) = (wanted.product, &self.toolkit.version) else { return Ok(()) };
+        let (Some(product), Some(ours)) = (wanted.product, &self.toolkit.version) else {
+            return Ok(());
+        };
         let theirs = match product.origin {
-            Origin::AddOn => {
-                sources::built_for(path, product).filter(|major| *major != ours.major).map(|major| major.to_string())
-            }
+            Origin::AddOn => sources::built_for(path, product)
+                .filter(|major| *major != ours.major)
+                .map(|major| major.to_string()),
             Origin::Toolkit if !source.is_toolkit() => {
                 let release = sources::release_around(self.cx, path);
-                release.filter(|theirs| !version::same_release(theirs, ours)).map(|theirs| version::release(&theirs))
+                release
+                    .filter(|theirs| !version::same_release(theirs, ours))
+                    .map(|theirs| version::release(&theirs))
             }
             _ => None,
         };
         let Some(theirs) = theirs else { return Ok(()) };
-        let summary = format!("{} is for CUDA {theirs}, but the toolkit is {}", path.display(), self.toolkit);
-        Err(Error::new(ErrorKind::Incompatible, summary).note(format!("it was found via {}", source.via)))
+        let summary = format!(
+            "{} is for CUDA {theirs}, but the toolkit is {}",
+            path.display(),
+            self.toolkit
+        );
+        Err(Error::new(ErrorKind::Incompatible, summary)
+            .note(format!("it was found via {}", source.via)))
     }
 
-    fn accept(&self, wanted: &Wanted, source: &Source, path: PathBuf, own: Option<Version>) -> Result<Located> {
+    fn accept(
+        &self,
+        wanted: &Wanted,
+        source: &Source,
+        path: PathBuf,
+        own: Option<Version>,
+    ) -> Result<Located> {
         cargo::path_text(&path)?;
         watch::file(self.cx, &path)?;
         let product = wanted.product.filter(|_| source.is_toolkit());
@@ -154,10 +206,23 @@ impl Finder<'_> {
             watch::package(self.cx, self.toolkit, product)?;
         }
         let packaged = || Some(self.toolkit.package(product?)?.version.clone());
-        let of_release = || self.toolkit.version.clone().filter(|_| product.is_some_and(Product::follows_release));
+        let of_release = || {
+            self.toolkit
+                .version
+                .clone()
+                .filter(|_| product.is_some_and(Product::follows_release))
+        };
         let of_own_wheel = || Some(sources::wheel_around(&path, wanted.product?)?.version);
-        let version = own.or_else(packaged).or_else(of_own_wheel).or_else(of_release);
-        Ok(Located { name: wanted.name.to_owned(), path, via: source.via.clone(), version })
+        let version = own
+            .or_else(packaged)
+            .or_else(of_own_wheel)
+            .or_else(of_release);
+        Ok(Located {
+            name: wanted.name.to_owned(),
+            path,
+            via: source.via.clone(),
+            version,
+        })
     }
 
     fn with_remedies(&self, mut error: Error, wanted: &Wanted) -> Error {
@@ -165,7 +230,12 @@ impl Finder<'_> {
             return error;
         }
         if let Some(product) = wanted.product {
-            error = error.help(remedy::install(self.cx, self.toolkit, &[product], wanted.what.contains("static")));
+            error = error.help(remedy::install(
+                self.cx,
+                self.toolkit,
+                &[product],
+                wanted.what.contains("static"),
+            ));
         }
         let others = discovery::all(&self.cx.silent(), None).found;
         let has_it = |other: &&Installation| {
@@ -174,17 +244,28 @@ impl Finder<'_> {
                 && (wanted.pick)(&other.dirs, &mut Vec::new()).is_some()
         };
         if let Some(other) = others.iter().find(has_it) {
-            error = error.help(format!("or use {other}, which has it: {}", remedy::select(self.cx, other)));
+            error = error.help(format!(
+                "or use {other}, which has it: {}",
+                remedy::select(self.cx, other)
+            ));
         }
-        if wanted.product.is_none_or(|product| product.origin == Origin::AddOn) {
+        if wanted
+            .product
+            .is_none_or(|product| product.origin == Origin::AddOn)
+        {
             let name = wanted.product.map_or(wanted.name, |product| product.name);
-            error =
-                error.help(format!("if it is installed elsewhere, set {} to that place", sources::dir_variable(name)));
+            error = error.help(format!(
+                "if it is installed elsewhere, set {} to that place",
+                sources::dir_variable(name)
+            ));
         }
         error
     }
 
     pub(crate) fn not_available(&self, what: &str) -> Error {
-        Error::new(ErrorKind::NotAvailable, format!("NVIDIA does not ship {what} for {}", self.cx.target.triple))
+        Error::new(
+            ErrorKind::NotAvailable,
+            format!("NVIDIA does not ship {what} for {}", self.cx.target.triple),
+        )
     }
 }

@@ -15,10 +15,18 @@ use crate::{files, guard, text, version};
 
 /// The directory of a product's headers. From CUDA 13 on, CCCL has a directory of its own.
 fn header_in(dirs: &Dirs, product: &Product) -> Option<PathBuf> {
-    let below: &[&str] = if product.name == "cccl" { &["cccl", ""] } else { &[""] };
+    let below: &[&str] = if product.name == "cccl" {
+        &["cccl", ""]
+    } else {
+        &[""]
+    };
     for header in product.headers {
         for dir in &dirs.include {
-            if let Some(path) = below.iter().map(|below| dir.join(below).join(header)).find(|path| path.is_file()) {
+            if let Some(path) = below
+                .iter()
+                .map(|below| dir.join(below).join(header))
+                .find(|path| path.is_file())
+            {
                 return Some(path);
             }
         }
@@ -27,7 +35,11 @@ fn header_in(dirs: &Dirs, product: &Product) -> Option<PathBuf> {
 }
 
 fn include_dir_of<'a>(header: &'a Path, product: &Product) -> &'a Path {
-    let depth = product.headers.iter().find(|name| header.ends_with(name)).map_or(1, |name| name.split('/').count());
+    let depth = product
+        .headers
+        .iter()
+        .find(|name| header.ends_with(name))
+        .map_or(1, |name| name.split('/').count());
     header.ancestors().nth(depth).unwrap_or(header)
 }
 
@@ -39,7 +51,10 @@ fn stated_version(dir: &Path, product: &Product) -> Option<Version> {
     }
     let (header, macros) = product.version?;
     // cuDNN 7 has no header just for the version.
-    [header].iter().chain(product.headers).find_map(|header| version::from_macros(&dir.join(header), &macros))
+    [header]
+        .iter()
+        .chain(product.headers)
+        .find_map(|header| version::from_macros(&dir.join(header), &macros))
 }
 
 impl Finder<'_> {
@@ -53,7 +68,10 @@ impl Finder<'_> {
             check: &|header| Ok(stated_version(include_dir_of(header, product), product)),
         };
         let found = self.search(&wanted, Vec::new())?;
-        Ok(Located { path: include_dir_of(&found.path, product).to_owned(), ..found })
+        Ok(Located {
+            path: include_dir_of(&found.path, product).to_owned(),
+            ..found
+        })
     }
 
     /// The headers that a library must agree with, if they are installed and state a version.
@@ -70,10 +88,17 @@ impl Finder<'_> {
         if !library.ships_for(&self.cx.target) {
             return Err(self.not_available(library.name));
         }
-        if self.toolkit.major().is_some_and(|major| major < library.since) {
-            let summary =
-                format!("{} came with CUDA {}, and the toolkit is {}", library.name, library.since, self.toolkit);
-            return Err(Error::new(ErrorKind::NotAvailable, summary).help("set CUDA_PATH to a newer toolkit"));
+        if self
+            .toolkit
+            .major()
+            .is_some_and(|major| major < library.since)
+        {
+            let summary = format!(
+                "{} came with CUDA {}, and the toolkit is {}",
+                library.name, library.since, self.toolkit
+            );
+            return Err(Error::new(ErrorKind::NotAvailable, summary)
+                .help("set CUDA_PATH to a newer toolkit"));
         }
         Ok(())
     }
@@ -82,7 +107,8 @@ impl Finder<'_> {
         self.ensure_shipped(library)?;
         if !library.shared {
             let summary = format!("{} has no shared form", library.name);
-            return Err(Error::new(ErrorKind::NotAvailable, summary).help("use `static_lib`, `link_static` or `link`"));
+            return Err(Error::new(ErrorKind::NotAvailable, summary)
+                .help("use `static_lib`, `link_static` or `link`"));
         }
         if library.product().origin == Origin::Driver {
             return driver(self.cx, library);
@@ -90,8 +116,11 @@ impl Finder<'_> {
         let (target, headers) = (&self.cx.target, self.versioned_headers(library));
         let stem = library.shared_stem(target);
         let stated = headers.as_ref().and_then(Located::version);
-        let major =
-            self.toolkit.major().filter(|_| library.numbered_like_toolkit).or(stated.map(|version| version.major));
+        let major = self
+            .toolkit
+            .major()
+            .filter(|_| library.numbered_like_toolkit)
+            .or(stated.map(|version| version.major));
         let check = |path: &Path| {
             let numbers = names::numbers_of(path, stem);
             guard::library_agrees(library, path, &numbers, self.toolkit, headers.as_ref())?;
@@ -100,10 +129,15 @@ impl Finder<'_> {
         };
         let wanted = Wanted {
             name: library.name,
-            what: format!("the shared library {}", names::plain_shared_name(target, stem)),
+            what: format!(
+                "the shared library {}",
+                names::plain_shared_name(target, stem)
+            ),
             product: Some(library.product()),
             slot: Slot::Shared,
-            pick: &|dirs, rejections| names::shared_in(target, &dirs.shared, stem, major, rejections),
+            pick: &|dirs, rejections| {
+                names::shared_in(target, &dirs.shared, stem, major, rejections)
+            },
             check: &check,
         };
         self.search(&wanted, Vec::new())
@@ -123,7 +157,12 @@ impl Finder<'_> {
         self.archive_named(library, &[library.name.to_owned()], "import library")
     }
 
-    fn archive_named(&self, library: &'static Library, stems: &[String], noun: &str) -> Result<Located> {
+    fn archive_named(
+        &self,
+        library: &'static Library,
+        stems: &[String],
+        noun: &str,
+    ) -> Result<Located> {
         let target = &self.cx.target;
         let file_names: Vec<String> = stems.iter().map(|stem| target.archive_name(stem)).collect();
         let wanted = Wanted {
@@ -131,9 +170,14 @@ impl Finder<'_> {
             what: format!("the {noun} {}", file_names[0]),
             product: Some(library.product()),
             slot: Slot::Lib,
-            pick: &|dirs, rejections| names::first_fit(target, &dirs.lib, &file_names, Kind::Archive, rejections),
+            pick: &|dirs, rejections| {
+                names::first_fit(target, &dirs.lib, &file_names, Kind::Archive, rejections)
+            },
             check: &|_| {
-                Ok(self.versioned_headers(library).filter(|_| library.name != "cudart").and_then(|found| found.version))
+                Ok(self
+                    .versioned_headers(library)
+                    .filter(|_| library.name != "cudart")
+                    .and_then(|found| found.version))
             },
         };
         self.search(&wanted, Vec::new())
@@ -142,10 +186,21 @@ impl Finder<'_> {
     /// `capability` picks among the files that libdevice had before CUDA 9.
     pub(crate) fn bitcode(&self, name: &str, capability: Option<u32>) -> Result<Located> {
         let (name, product) = catalog::bitcode(name)?;
-        let file_names = if name == "device" { libdevice_names(capability) } else { vec![format!("lib{name}.bc")] };
+        let file_names = if name == "device" {
+            libdevice_names(capability)
+        } else {
+            vec![format!("lib{name}.bc")]
+        };
         let pick = |dirs: &Dirs, rejections: &mut _| {
             let dirs = [&dirs.bitcode[..], &dirs.lib].concat();
-            names::first_fit(&self.cx.target, &dirs, &file_names, Kind::Bitcode, rejections).or_else(|| {
+            names::first_fit(
+                &self.cx.target,
+                &dirs,
+                &file_names,
+                Kind::Bitcode,
+                rejections,
+            )
+            .or_else(|| {
                 let mut listed = files::names_in(dirs.first().filter(|_| name == "device")?);
                 listed.retain(|file| text::matches("libdevice.#*.bc", file));
                 text::sort_greatest_first(&mut listed);
@@ -153,8 +208,14 @@ impl Finder<'_> {
             })
         };
         let what = format!("the bitcode library {}", file_names[0]);
-        let wanted =
-            Wanted { name, what, product: Some(product), slot: Slot::Bitcode, pick: &pick, check: &|_| Ok(None) };
+        let wanted = Wanted {
+            name,
+            what,
+            product: Some(product),
+            slot: Slot::Bitcode,
+            pick: &pick,
+            check: &|_| Ok(None),
+        };
         self.search(&wanted, Vec::new())
     }
 
@@ -181,16 +242,26 @@ fn libdevice_names(capability: Option<u32>) -> Vec<String> {
         Some(50..=59) => &[50, 30],
         Some(_) => &[20],
     };
-    let old = levels.iter().map(|level| format!("libdevice.compute_{level}.10.bc"));
-    std::iter::once("libdevice.10.bc".to_owned()).chain(old).collect()
+    let old = levels
+        .iter()
+        .map(|level| format!("libdevice.compute_{level}.10.bc"));
+    std::iter::once("libdevice.10.bc".to_owned())
+        .chain(old)
+        .collect()
 }
 
 /// A library of the installed driver, never a stub.
 pub(crate) fn driver(cx: &crate::environment::Context, library: &Library) -> Result<Located> {
     let mut rejections = Vec::new();
     let Some(path) = loader::driver_library(cx, library, &mut rejections) else {
-        return Err(loader::no_driver(library).with_notes(rejections.into_iter().map(|file| file.note).collect()));
+        return Err(loader::no_driver(library)
+            .with_notes(rejections.into_iter().map(|file| file.note).collect()));
     };
     let version = loader::driver_release(&path, library.stem);
-    Ok(Located { name: library.name.to_owned(), path, via: FoundVia::SystemLoader, version })
+    Ok(Located {
+        name: library.name.to_owned(),
+        path,
+        via: FoundVia::SystemLoader,
+        version,
+    })
 }

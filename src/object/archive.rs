@@ -8,14 +8,20 @@ pub(super) const MAGIC: &[u8] = b"!<arch>\n";
 pub(super) const HEADER_SIZE: u64 = 60;
 
 fn member_size(header: &[u8]) -> Option<u64> {
-    std::str::from_utf8(header.get(48..58)?).ok()?.trim().parse().ok()
+    std::str::from_utf8(header.get(48..58)?)
+        .ok()?
+        .trim()
+        .parse()
+        .ok()
 }
 
 /// The first member, if it lists the symbols of the others.
 #[cfg(feature = "kernels")]
 pub(super) fn index(reader: &Reader) -> Option<Vec<u8>> {
     let head = reader.bytes(0, MAGIC.len() as u64 + HEADER_SIZE)?;
-    let header = head.strip_prefix(MAGIC).filter(|header| header.starts_with(b"/"))?;
+    let header = head
+        .strip_prefix(MAGIC)
+        .filter(|header| header.starts_with(b"/"))?;
     reader.bytes(head.len() as u64, member_size(header)?)
 }
 

@@ -5,7 +5,8 @@ use std::path::Path;
 use super::{Reader, integer, string_at};
 use crate::target::{Cpu, Os, Platform};
 
-pub(super) const MACHINES: [(Cpu, u64); 3] = [(Cpu::X86_64, 62), (Cpu::Aarch64, 183), (Cpu::Ppc64le, 21)];
+pub(super) const MACHINES: [(Cpu, u64); 3] =
+    [(Cpu::X86_64, 62), (Cpu::Aarch64, 183), (Cpu::Ppc64le, 21)];
 pub(super) const SHT_SYMTAB: u64 = 2;
 pub(super) const SHT_DYNAMIC: u64 = 6;
 pub(super) const SHT_DYNSYM: u64 = 11;
@@ -18,16 +19,23 @@ const DT_RUNPATH: u64 = 29;
 
 pub(super) fn platform(head: &[u8]) -> Option<Platform> {
     let machine = integer(head, 18, 2)?;
-    let cpu = MACHINES.iter().find(|(_, number)| *number == machine).map_or(Cpu::Other, |(cpu, _)| *cpu);
+    let cpu = MACHINES
+        .iter()
+        .find(|(_, number)| *number == machine)
+        .map_or(Cpu::Other, |(cpu, _)| *cpu);
     Some(Platform { cpu, os: Os::Linux })
 }
 
 /// The first section of this type, and the string table that it refers to.
 fn section_with_strings(reader: &Reader, wanted: u64) -> Option<(Vec<u8>, Vec<u8>)> {
-    let head = reader.bytes(0, 64).filter(|head| head.starts_with(b"\x7fELF\x02\x01"))?;
+    let head = reader
+        .bytes(0, 64)
+        .filter(|head| head.starts_with(b"\x7fELF\x02\x01"))?;
     let headers = reader.bytes(integer(&head, 40, 8)?, integer(&head, 60, 2)? * 64)?;
     let content = |header: &[u8]| reader.bytes(integer(header, 24, 8)?, integer(header, 32, 8)?);
-    let section = headers.chunks(64).find(|header| integer(header, 4, 4) == Some(wanted))?;
+    let section = headers
+        .chunks(64)
+        .find(|header| integer(header, 4, 4) == Some(wanted))?;
     let strings = headers.chunks(64).nth(integer(section, 40, 4)? as usize)?;
     Some((content(section)?, content(strings)?))
 }
@@ -63,7 +71,9 @@ pub(crate) struct Dynamic {
 /// Reads the dynamic section. A file that has none, such as a DLL, says nothing.
 pub(crate) fn dynamic(path: &Path) -> Dynamic {
     let mut dynamic = Dynamic::default();
-    let section = Reader::open(path).ok().and_then(|reader| section_with_strings(&reader, SHT_DYNAMIC));
+    let section = Reader::open(path)
+        .ok()
+        .and_then(|reader| section_with_strings(&reader, SHT_DYNAMIC));
     let (entries, strings) = section.unwrap_or_default();
     for entry in entries.chunks(16) {
         let text = || string_at(&strings, integer(entry, 8, 8)?);

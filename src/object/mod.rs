@@ -31,14 +31,23 @@ impl Reader {
             return Err("is not a regular file".to_owned());
         }
         let file = File::open(path).map_err(|cause| format!("cannot be read: {cause}"))?;
-        Ok(Self { file, start: 0, length: metadata.len() })
+        Ok(Self {
+            file,
+            start: 0,
+            length: metadata.len(),
+        })
     }
 
     /// Up to `count` bytes at `offset`; fewer at the end of the file.
     fn bytes(&self, offset: u64, count: u64) -> Option<Vec<u8>> {
         let offset = self.start.checked_add(offset)?;
         let count = count.min(self.length.checked_sub(offset)?);
-        let mut bytes = vec![0; usize::try_from(count).ok().filter(|_| count <= TABLE_LIMIT)?];
+        let mut bytes = vec![
+            0;
+            usize::try_from(count)
+                .ok()
+                .filter(|_| count <= TABLE_LIMIT)?
+        ];
         (&self.file).seek(SeekFrom::Start(offset)).ok()?;
         (&self.file).read_exact(&mut bytes).ok()?;
         Some(bytes)
@@ -46,7 +55,11 @@ impl Reader {
 
     /// The whole file, if it is no longer than `limit`.
     pub(crate) fn whole(&self, limit: u64) -> Option<Vec<u8>> {
-        if self.length <= limit { self.bytes(0, limit) } else { None }
+        if self.length <= limit {
+            self.bytes(0, limit)
+        } else {
+            None
+        }
     }
 }
 
@@ -58,7 +71,8 @@ fn integer(bytes: &[u8], offset: usize, size: usize) -> Option<u64> {
 }
 
 fn string_at(table: &[u8], offset: u64) -> Option<String> {
-    let text = std::ffi::CStr::from_bytes_until_nul(table.get(usize::try_from(offset).ok()?..)?).ok()?;
+    let text =
+        std::ffi::CStr::from_bytes_until_nul(table.get(usize::try_from(offset).ok()?..)?).ok()?;
     Some(text.to_string_lossy().into_owned())
 }
 
@@ -78,7 +92,10 @@ pub(crate) struct Unfit {
 
 /// Checks from its first bytes that a file is of this kind and, where it says, built for this platform.
 pub(crate) fn check(path: &Path, kind: Kind, wanted: Platform) -> Result<(), Unfit> {
-    let unfit = |reason: String| Unfit { reason, wrong_platform: false };
+    let unfit = |reason: String| Unfit {
+        reason,
+        wrong_platform: false,
+    };
     let mut reader = Reader::open(path).map_err(unfit)?;
     let head = reader.bytes(0, 64).unwrap_or_default();
     let platform = match (kind, head.as_slice()) {
@@ -94,9 +111,10 @@ pub(crate) fn check(path: &Path, kind: Kind, wanted: Platform) -> Result<(), Unf
     match platform {
         // Windows on ARM runs x86 programs.
         Some(found) if found.os == wanted.os && kind == Kind::Program && cfg!(windows) => Ok(()),
-        Some(found) if found != wanted => {
-            Err(Unfit { reason: format!("is built for {found}, not {wanted}"), wrong_platform: true })
-        }
+        Some(found) if found != wanted => Err(Unfit {
+            reason: format!("is built for {found}, not {wanted}"),
+            wrong_platform: true,
+        }),
         _ => Ok(()),
     }
 }
@@ -124,7 +142,9 @@ pub(crate) fn strong_definitions(path: &Path) -> Option<Vec<String>> {
 /// Whether the name of a symbol in an archive's index holds this text.
 #[cfg(feature = "kernels")]
 pub(crate) fn index_mentions(path: &Path, text: &str) -> bool {
-    let index = Reader::open(path).ok().and_then(|reader| archive::index(&reader));
+    let index = Reader::open(path)
+        .ok()
+        .and_then(|reader| archive::index(&reader));
     index.is_some_and(|index| String::from_utf8_lossy(&index).contains(text))
 }
 
@@ -133,18 +153,36 @@ mod tests {
     use super::*;
     use crate::target::{Cpu, Os};
 
-    const LINUX: Platform = Platform { cpu: Cpu::X86_64, os: Os::Linux };
+    const LINUX: Platform = Platform {
+        cpu: Cpu::X86_64,
+        os: Os::Linux,
+    };
 
     #[test]
     fn a_written_stub_reads_back() {
         let file = tempfile::NamedTempFile::new().unwrap();
         let names = ["cuInit".to_owned(), "cuMemAlloc_v2".to_owned()];
-        fs::write(file.path(), write::shared_stub(Cpu::X86_64, "libcuda.so.1", &names)).unwrap();
+        fs::write(
+            file.path(),
+            write::shared_stub(Cpu::X86_64, "libcuda.so.1", &names),
+        )
+        .unwrap();
         assert_eq!(exports(file.path()).unwrap(), names);
-        assert_eq!(elf::dynamic(file.path()).soname.as_deref(), Some("libcuda.so.1"));
+        assert_eq!(
+            elf::dynamic(file.path()).soname.as_deref(),
+            Some("libcuda.so.1")
+        );
         assert!(check(file.path(), Kind::Shared, LINUX).is_ok());
         assert!(
-            check(file.path(), Kind::Shared, Platform { cpu: Cpu::Aarch64, ..LINUX }).is_err_and(|e| e.wrong_platform)
+            check(
+                file.path(),
+                Kind::Shared,
+                Platform {
+                    cpu: Cpu::Aarch64,
+                    ..LINUX
+                }
+            )
+            .is_err_and(|e| e.wrong_platform)
         );
     }
 
@@ -171,7 +209,8 @@ mod tests {
                 bytes.truncate(rng.usize(..bytes.len()));
             }
             fs::write(file.path(), &bytes).unwrap();
-            let accepted = [Kind::Shared, Kind::Archive].map(|kind| check(file.path(), kind, LINUX).is_ok());
+            let accepted =
+                [Kind::Shared, Kind::Archive].map(|kind| check(file.path(), kind, LINUX).is_ok());
             assert_ne!(accepted, [true, true]);
             assert!(exports(file.path()).unwrap_or_default().len() <= bytes.len());
             assert!(elf::dynamic(file.path()).needed.len() <= bytes.len());

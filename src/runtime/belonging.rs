@@ -38,10 +38,20 @@ impl Member {
         within: Option<&Installation>,
     ) -> Self {
         let product = library.product();
-        let real = if path.is_symlink() { files::resolved(&path) } else { path.clone() };
+        let real = if path.is_symlink() {
+            files::resolved(&path)
+        } else {
+            path.clone()
+        };
         let numbers = names::numbers_of(&real, library.shared_stem(&cx.target));
-        let prefix = within.map_or_else(|| place::climb(&real), |installation| installation.prefix.clone());
-        let named_major = numbers.first().copied().filter(|_| library.numbered_like_toolkit);
+        let prefix = within.map_or_else(
+            || place::climb(&real),
+            |installation| installation.prefix.clone(),
+        );
+        let named_major = numbers
+            .first()
+            .copied()
+            .filter(|_| library.numbered_like_toolkit);
         let (major, minor) = match (product.origin, &numbers[..]) {
             (Origin::Driver, _) => (None, None),
             (Origin::AddOn, _) => (sources::built_for(&real, product), None),
@@ -49,18 +59,37 @@ impl Member {
                 (Some(*major), Some(*minor))
             }
             _ => {
-                let opened =
-                    within.is_none().then(|| Installation::open(cx, std::slice::from_ref(&prefix), &via)).flatten();
+                let opened = within
+                    .is_none()
+                    .then(|| Installation::open(cx, std::slice::from_ref(&prefix), &via))
+                    .flatten();
                 let around = within.or(opened.as_ref());
-                let packaged = around.filter(|_| product.follows_release()).and_then(|around| around.package(product));
-                let release = packaged.map(|package| &package.version).or(around.and_then(Installation::version));
-                match release.filter(|release| named_major.is_none_or(|major| major == release.major)) {
+                let packaged = around
+                    .filter(|_| product.follows_release())
+                    .and_then(|around| around.package(product));
+                let release = packaged
+                    .map(|package| &package.version)
+                    .or(around.and_then(Installation::version));
+                match release
+                    .filter(|release| named_major.is_none_or(|major| major == release.major))
+                {
                     Some(release) => (Some(release.major), Some(release.minor)),
-                    None => (named_major.or_else(|| sources::built_for(&real, product)), None),
+                    None => (
+                        named_major.or_else(|| sources::built_for(&real, product)),
+                        None,
+                    ),
                 }
             }
         };
-        Self { library, path, via, home: prefix.real, major, minor, numbers }
+        Self {
+            library,
+            path,
+            via,
+            home: prefix.real,
+            major,
+            minor,
+            numbers,
+        }
     }
 
     fn release(&self) -> Option<Version> {
@@ -77,10 +106,17 @@ impl Member {
         let verdicts: Vec<bool> = self
             .major
             .iter()
-            .flat_map(|&major| minors.clone().map(move |minor| range.matches(&Version::new(major, minor, 0))))
+            .flat_map(|&major| {
+                minors
+                    .clone()
+                    .map(move |minor| range.matches(&Version::new(major, minor, 0)))
+            })
             .collect();
         if !verdicts.is_empty() && !verdicts.contains(&true) {
-            return Err(Error::new(ErrorKind::Incompatible, format!("{self} is outside the program's range {range}")));
+            return Err(Error::new(
+                ErrorKind::Incompatible,
+                format!("{self} is outside the program's range {range}"),
+            ));
         }
         if !self.is_add_on() && (verdicts.is_empty() || verdicts.contains(&false)) {
             return Err(Error::new(
@@ -94,11 +130,15 @@ impl Member {
     /// Two libraries belong together if they are of one installation or one release. Add-ons and nvJitLink, which are
     /// made to be mixed, need only the same major.
     pub(super) fn fits(&self, present: &Self) -> Result<()> {
-        let differs =
-            |ours: Option<u64>, theirs: Option<u64>| ours.zip(theirs).is_some_and(|(ours, theirs)| ours != theirs);
+        let differs = |ours: Option<u64>, theirs: Option<u64>| {
+            ours.zip(theirs)
+                .is_some_and(|(ours, theirs)| ours != theirs)
+        };
         let mixes = |member: &Self| member.is_add_on() || member.library.name == "nvJitLink";
-        let is_stranger =
-            self.home != present.home && !mixes(self) && !mixes(present) && differs(self.minor, present.minor);
+        let is_stranger = self.home != present.home
+            && !mixes(self)
+            && !mixes(present)
+            && differs(self.minor, present.minor);
         if differs(self.major, present.major) || is_stranger {
             return Err(Error::new(
                 ErrorKind::Incompatible,
@@ -106,8 +146,12 @@ impl Member {
             ));
         }
         match (self.library.name, present.library.name) {
-            ("nvJitLink", "nvrtc") => guard::jit_linker_fits(self.release().as_ref(), present.release().as_ref()),
-            ("nvrtc", "nvJitLink") => guard::jit_linker_fits(present.release().as_ref(), self.release().as_ref()),
+            ("nvJitLink", "nvrtc") => {
+                guard::jit_linker_fits(self.release().as_ref(), present.release().as_ref())
+            }
+            ("nvrtc", "nvJitLink") => {
+                guard::jit_linker_fits(present.release().as_ref(), self.release().as_ref())
+            }
             _ => Ok(()),
         }
     }
@@ -130,7 +174,9 @@ impl Member {
 impl fmt::Display for Member {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.major, self.minor) {
-            (Some(major), Some(minor)) => write!(f, "{} (CUDA {major}.{minor})", self.path.display()),
+            (Some(major), Some(minor)) => {
+                write!(f, "{} (CUDA {major}.{minor})", self.path.display())
+            }
             (Some(major), None) => write!(f, "{} (CUDA {major})", self.path.display()),
             _ => write!(f, "{}", self.path.display()),
         }
@@ -145,7 +191,10 @@ impl Driver {
     /// From the file's name, which saves loading 90 MB. A release past our table may run majors that we do not know.
     pub(super) fn by_name(path: &Path) -> Option<Self> {
         let release = crate::locate::loader::driver_release(path, "cuda")?.major;
-        let first_too_new = (0..=crate::cfgs::LAST_MAJOR).find(|&major| guard::oldest_driver(major) > release)?;
-        Some(Self { newest_major: first_too_new - 1 })
+        let first_too_new =
+            (0..=crate::cfgs::LAST_MAJOR).find(|&major| guard::oldest_driver(major) > release)?;
+        Some(Self {
+            newest_major: first_too_new - 1,
+        })
     }
 }

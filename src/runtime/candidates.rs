@@ -24,30 +24,46 @@ pub(super) struct Candidates<'a> {
 
 impl<'a> Candidates<'a> {
     pub(super) fn new(cx: &'a Context, library: &'static Library) -> Self {
-        Self { cx, library, found: Vec::new(), rejections: Vec::new(), pin: None }
+        Self {
+            cx,
+            library,
+            found: Vec::new(),
+            rejections: Vec::new(),
+            pin: None,
+        }
     }
 
     fn add_file(&mut self, path: PathBuf, via: &FoundVia, within: Option<&Installation>) {
         if self.found.iter().all(|known| known.path != path)
             && names::is_fit(&path, Kind::Shared, &self.cx.target, &mut self.rejections)
         {
-            self.found.push(Member::of(self.cx, self.library, path, via.clone(), within));
+            self.found
+                .push(Member::of(self.cx, self.library, path, via.clone(), within));
         }
     }
 
     /// Adds one file for each major in each directory.
     fn add_dirs(&mut self, dirs: &[PathBuf], via: &FoundVia, within: Option<&Installation>) {
         let (target, stem) = (&self.cx.target, self.library.shared_stem(&self.cx.target));
-        if let Some(major) = within.and_then(Installation::major).filter(|_| self.library.numbered_like_toolkit) {
-            if let Some(path) = names::shared_in(target, dirs, stem, Some(major), &mut self.rejections) {
-                self.found.push(Member::of(self.cx, self.library, path, via.clone(), within));
+        if let Some(major) = within
+            .and_then(Installation::major)
+            .filter(|_| self.library.numbered_like_toolkit)
+        {
+            if let Some(path) =
+                names::shared_in(target, dirs, stem, Some(major), &mut self.rejections)
+            {
+                self.found
+                    .push(Member::of(self.cx, self.library, path, via.clone(), within));
             }
             return;
         }
         for dir in dirs {
             let mut majors = Vec::new();
             for name in names::listed_shared_names(dir, stem) {
-                let (major, before) = (names::numbers_in(Path::new(&name), stem).first().copied(), self.found.len());
+                let (major, before) = (
+                    names::numbers_in(Path::new(&name), stem).first().copied(),
+                    self.found.len(),
+                );
                 if !majors.contains(&major) && (major.is_some() || majors.is_empty()) {
                     self.add_file(dir.join(name), via, within);
                     majors.extend((self.found.len() > before).then_some(major));
@@ -59,7 +75,8 @@ impl<'a> Candidates<'a> {
     /// A file, a directory or a prefix that the program named.
     fn add_place(&mut self, place: &Path) {
         if place.is_dir() {
-            let source = sources::Source::at(self.cx, &[place.to_owned()], None, FoundVia::Argument);
+            let source =
+                sources::Source::at(self.cx, &[place.to_owned()], None, FoundVia::Argument);
             self.add_dirs(&source.dirs.shared, &FoundVia::Argument, None);
         } else {
             self.add_file(place.to_owned(), &FoundVia::Argument, None);
@@ -67,7 +84,12 @@ impl<'a> Candidates<'a> {
     }
 
     /// `neighbours` are the CUDA libraries of the process, beside which their kin are likely to be.
-    pub(super) fn gather(&mut self, own_path: Option<&Path>, root: Option<&Path>, neighbours: &[Member]) -> Result<()> {
+    pub(super) fn gather(
+        &mut self,
+        own_path: Option<&Path>,
+        root: Option<&Path>,
+        neighbours: &[Member],
+    ) -> Result<()> {
         let (cx, product) = (self.cx, self.library.product());
         if let Some(path) = own_path {
             self.pin = Some(format!("the path {} that the program set", path.display()));
@@ -84,7 +106,9 @@ impl<'a> Candidates<'a> {
         }
         if product.origin == Origin::Driver {
             let path = loader::driver_library(cx, self.library, &mut self.rejections);
-            self.found.extend(path.map(|path| Member::of(cx, self.library, path, FoundVia::SystemLoader, None)));
+            self.found.extend(
+                path.map(|path| Member::of(cx, self.library, path, FoundVia::SystemLoader, None)),
+            );
             return Ok(());
         }
 
@@ -92,7 +116,10 @@ impl<'a> Candidates<'a> {
             Some(root) if !root.is_dir() => {
                 return Err(Error::new(
                     ErrorKind::BadSetting,
-                    format!("the root {} that the program set is not a directory", root.display()),
+                    format!(
+                        "the root {} that the program set is not a directory",
+                        root.display()
+                    ),
                 ));
             }
             Some(root) => {
@@ -102,13 +129,22 @@ impl<'a> Candidates<'a> {
             None => discovery::bound(cx).transpose()?,
         };
         if named.is_some() && product.origin == Origin::Toolkit {
-            let variable =
-                || variables::binding(cx).first().map(|setting| format!("{}={}", setting.name, setting.value));
-            self.pin = root.map(|root| format!("the root {} that the program set", root.display())).or_else(variable);
+            let variable = || {
+                variables::binding(cx)
+                    .first()
+                    .map(|setting| format!("{}={}", setting.name, setting.value))
+            };
+            self.pin = root
+                .map(|root| format!("the root {} that the program set", root.display()))
+                .or_else(variable);
         }
         let installations = named.unwrap_or_else(|| discovery::usual(cx, false).found);
         for installation in &installations {
-            self.add_dirs(&installation.dirs.shared, &installation.via, Some(installation));
+            self.add_dirs(
+                &installation.dirs.shared,
+                &installation.via,
+                Some(installation),
+            );
         }
         if self.pin.is_none() {
             self.add_unpinned(&installations, neighbours);
@@ -121,7 +157,10 @@ impl<'a> Candidates<'a> {
         let system = loader::fixed_dirs(cx);
         let mut dirs = [loader::path_dirs(cx), program_dirs()].concat();
         for neighbour in neighbours {
-            files::push_new(&mut dirs, files::dir_of(&files::resolved(&neighbour.path)).to_owned());
+            files::push_new(
+                &mut dirs,
+                files::dir_of(&files::resolved(&neighbour.path)).to_owned(),
+            );
         }
         // The system's directories are too large to list while the loader's cache knows them.
         dirs.retain(|dir| !system.contains(dir));
@@ -146,14 +185,25 @@ impl<'a> Candidates<'a> {
 
 /// Where the loader looks for this program's own libraries: its run paths, or on Windows its directory.
 fn program_dirs() -> Vec<PathBuf> {
-    let Ok(program) = std::env::current_exe() else { return Vec::new() };
+    let Ok(program) = std::env::current_exe() else {
+        return Vec::new();
+    };
     let origin = files::dir_of(&program);
     if cfg!(windows) {
         return vec![origin.to_owned()];
     }
-    let list = object::elf::dynamic(&program).run_paths.join(":").replace("${ORIGIN}", "$ORIGIN");
+    let list = object::elf::dynamic(&program)
+        .run_paths
+        .join(":")
+        .replace("${ORIGIN}", "$ORIGIN");
     let expand = |entry: &str| {
-        entry.strip_prefix("$ORIGIN").map_or_else(|| entry.into(), |rest| origin.join(rest.trim_start_matches('/')))
+        entry.strip_prefix("$ORIGIN").map_or_else(
+            || entry.into(),
+            |rest| origin.join(rest.trim_start_matches('/')),
+        )
     };
-    list.split(':').map(expand).filter(|dir| dir.is_absolute()).collect()
+    list.split(':')
+        .map(expand)
+        .filter(|dir| dir.is_absolute())
+        .collect()
 }

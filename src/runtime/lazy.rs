@@ -45,7 +45,12 @@ pub struct DriverFunction {
 impl DriverFunction {
     /// The function `name`, without any suffix, as it was in a CUDA release such as 3020.
     pub const fn new(name: &'static str, version: u32, per_thread: bool) -> Self {
-        Self { name, version, per_thread, address: LazyAddress::new() }
+        Self {
+            name,
+            version,
+            per_thread,
+            address: LazyAddress::new(),
+        }
     }
 
     /// The name that the driver is asked for.
@@ -70,20 +75,31 @@ impl DriverFunction {
     }
 
     fn ask_driver(&self) -> Result<NonNull<c_void>> {
-        type GetProcAddress = unsafe extern "C" fn(*const c_char, *mut *mut c_void, c_int, u64) -> c_int;
-        let (installed, needed) = (driver_version()?, version::from_cuda_number(self.version.into()));
+        type GetProcAddress =
+            unsafe extern "C" fn(*const c_char, *mut *mut c_void, c_int, u64) -> c_int;
+        let (installed, needed) = (
+            driver_version()?,
+            version::from_cuda_number(self.version.into()),
+        );
         let lacking = || {
             let (installed, needed) = (version::release(&installed), version::release(&needed));
-            Error::new(ErrorKind::NotFound, format!("the driver lacks {} as it is in CUDA {needed}", self.name))
-                .note(format!("the driver supports CUDA {installed}"))
-                .help("upgrade the NVIDIA driver")
+            Error::new(
+                ErrorKind::NotFound,
+                format!("the driver lacks {} as it is in CUDA {needed}", self.name),
+            )
+            .note(format!("the driver supports CUDA {installed}"))
+            .help("upgrade the NVIDIA driver")
         };
         // An older driver may answer with the function's older form, which has another signature.
         if installed < needed {
             return Err(lacking());
         }
         let name = CString::new(self.name).map_err(|_| lacking())?;
-        let flags = if self.per_thread { PER_THREAD_STREAM } else { LEGACY_STREAM };
+        let flags = if self.per_thread {
+            PER_THREAD_STREAM
+        } else {
+            LEGACY_STREAM
+        };
         let mut address = ptr::null_mut();
         // SAFETY: the unsuffixed export keeps the signature of CUDA 11.3; the pointers are to a C string and a live local.
         let status = unsafe {
@@ -94,7 +110,9 @@ impl DriverFunction {
                 flags,
             )
         };
-        NonNull::new(address).filter(|_| status == 0).ok_or_else(lacking)
+        NonNull::new(address)
+            .filter(|_| status == 0)
+            .ok_or_else(lacking)
     }
 }
 

@@ -17,7 +17,8 @@ use crate::locate::{self, names};
 use crate::{cargo, files, guard, loading, version};
 
 /// One answer for each row of the catalogue. Reading one takes no lock.
-static ANSWERS: [OnceLock<Result<Library>>; LIBRARIES.len()] = [const { OnceLock::new() }; LIBRARIES.len()];
+static ANSWERS: [OnceLock<Result<Library>>; LIBRARIES.len()] =
+    [const { OnceLock::new() }; LIBRARIES.len()];
 
 /// Held while a library is chosen, so that two threads cannot pick two that do not belong together.
 static PROCESS: Mutex<Option<Process>> = Mutex::new(None);
@@ -64,10 +65,11 @@ impl Loader {
     pub fn install(self) -> Result<()> {
         let configured = Process::new(self)?;
         match &mut *cargo::lock(&PROCESS) {
-            Some(_) => {
-                Err(Error::new(ErrorKind::BadSetting, "the loader is in use already, so its settings cannot change")
-                    .help("call `Loader::install` once, before any other function of `runtime`"))
-            }
+            Some(_) => Err(Error::new(
+                ErrorKind::BadSetting,
+                "the loader is in use already, so its settings cannot change",
+            )
+            .help("call `Loader::install` once, before any other function of `runtime`")),
             unset => {
                 *unset = Some(configured);
                 Ok(())
@@ -104,14 +106,25 @@ struct Process {
 
 impl Process {
     fn new(settings: Loader) -> Result<Self> {
-        let absolute = |path: &Path| std::path::absolute(path).map_err(|cause| Error::io("use", path, &cause));
+        let absolute =
+            |path: &Path| std::path::absolute(path).map_err(|cause| Error::io("use", path, &cause));
         let mut paths = Vec::new();
         for (name, path) in &settings.libraries {
             paths.insert(0, (catalog::library(name)?.name, absolute(path)?));
         }
         let mut ranges = Vec::from_iter(settings.range.as_deref().map(version::range).transpose()?);
-        ranges.extend(Context::native().setting("CUDA_BUILD_VERSION").map(|pin| version::pin(&pin.value)).transpose()?);
-        Ok(Self { root: settings.root.as_deref().map(absolute).transpose()?, ranges, paths, members: Vec::new() })
+        ranges.extend(
+            Context::native()
+                .setting("CUDA_BUILD_VERSION")
+                .map(|pin| version::pin(&pin.value))
+                .transpose()?,
+        );
+        Ok(Self {
+            root: settings.root.as_deref().map(absolute).transpose()?,
+            ranges,
+            paths,
+            members: Vec::new(),
+        })
     }
 
     fn load(&mut self, library: &'static catalog::Library) -> Result<&'static Library> {
@@ -126,26 +139,46 @@ impl Process {
     fn note_what_is_mapped(&mut self, cx: &Context) {
         for path in mapped::paths() {
             let is_it = |library: &&catalog::Library| {
-                names::version_part(files::name_of(&path), library.shared_stem(&cx.target)).is_some()
+                names::version_part(files::name_of(&path), library.shared_stem(&cx.target))
+                    .is_some()
             };
             if let Some(library) = LIBRARIES.iter().find(is_it)
-                && self.members.iter().all(|known| known.library.name != library.name)
+                && self
+                    .members
+                    .iter()
+                    .all(|known| known.library.name != library.name)
             {
-                self.members.push(Member::of(cx, library, path, FoundVia::Process, None));
+                self.members
+                    .push(Member::of(cx, library, path, FoundVia::Process, None));
             }
         }
     }
 
-    fn choose_and_open(&mut self, cx: &Context, library: &'static catalog::Library) -> Result<Library> {
+    fn choose_and_open(
+        &mut self,
+        cx: &Context,
+        library: &'static catalog::Library,
+    ) -> Result<Library> {
         if !cx.target.has_cuda() || !library.ships_for(&cx.target) || !library.shared {
-            let summary = format!("NVIDIA does not ship a shared {} for {}", library.name, cx.target.triple);
+            let summary = format!(
+                "NVIDIA does not ship a shared {} for {}",
+                library.name, cx.target.triple
+            );
             return Err(Error::new(ErrorKind::NotAvailable, summary));
         }
         if let Some(setting) = variables::switched_off(cx)? {
-            return Err(Error::new(ErrorKind::NotFound, format!("CUDA is switched off by {setting}")).help("unset it"));
+            return Err(Error::new(
+                ErrorKind::NotFound,
+                format!("CUDA is switched off by {setting}"),
+            )
+            .help("unset it"));
         }
         self.note_what_is_mapped(cx);
-        let present = self.members.iter().find(|member| member.library.name == library.name).cloned();
+        let present = self
+            .members
+            .iter()
+            .find(|member| member.library.name == library.name)
+            .cloned();
         let was_already_loaded = present.is_some();
         let member = match present {
             Some(present) => self.check_present(cx, &present).map(|()| present)?,
@@ -154,27 +187,43 @@ impl Process {
         if !was_already_loaded {
             self.members.push(member.clone());
         }
-        let opened = self
-            .open(&member)
-            .inspect_err(|_| self.members.retain(|known| was_already_loaded || known.path != member.path))?;
-        Ok(Library { name: library.name, opened, via: member.via, was_already_loaded })
+        let opened = self.open(&member).inspect_err(|_| {
+            self.members
+                .retain(|known| was_already_loaded || known.path != member.path)
+        })?;
+        Ok(Library {
+            name: library.name,
+            opened,
+            via: member.via,
+            was_already_loaded,
+        })
     }
 
     fn open(&mut self, member: &Member) -> Result<loading::Opened> {
         for (other, is_required) in shared_needs(member.library, &member.path) {
             // One that is being loaded further up has no answer yet, and must not be asked for again.
-            if self.members.iter().all(|known| known.library.name != other.name)
+            if self
+                .members
+                .iter()
+                .all(|known| known.library.name != other.name)
                 && let Err(error) = self.load(other)
                 && is_required
             {
                 return Err(error.note(format!("{} needs it", member.path.display())));
             }
         }
-        if member.library.name == "nvrtc" { loading::nvrtc::open(&member.path) } else { loading::open(&member.path) }
+        if member.library.name == "nvrtc" {
+            loading::nvrtc::open(&member.path)
+        } else {
+            loading::open(&member.path)
+        }
     }
 
     fn own_path(&self, library: &catalog::Library) -> Option<&Path> {
-        self.paths.iter().find(|(name, _)| *name == library.name).map(|(_, path)| path.as_path())
+        self.paths
+            .iter()
+            .find(|(name, _)| *name == library.name)
+            .map(|(_, path)| path.as_path())
     }
 
     /// A second copy cannot be loaded beside the first, so the first must meet the program's settings.
@@ -182,7 +231,10 @@ impl Process {
         let conflict = |what: String| {
             Error::new(
                 ErrorKind::Incompatible,
-                format!("{} is in this process already, and {what}", present.path.display()),
+                format!(
+                    "{} is in this process already, and {what}",
+                    present.path.display()
+                ),
             )
             .help("find what links or loads it, and make that use the same library")
         };
@@ -190,52 +242,95 @@ impl Process {
             return Err(conflict("is a stub".to_owned()));
         }
         let (own_path, root) = (self.own_path(present.library), self.root.as_deref());
-        if own_path.is_some() || (root.is_some() && present.library.product().origin == Origin::Toolkit) {
+        if own_path.is_some()
+            || (root.is_some() && present.library.product().origin == Origin::Toolkit)
+        {
             let mut pinned = Candidates::new(cx, present.library);
             pinned.gather(own_path, root, &[])?;
-            if !pinned.found.iter().any(|member| files::resolved(&member.path) == files::resolved(&present.path)) {
-                return Err(conflict(format!("is not from {}", pinned.pin.unwrap_or_default())));
+            if !pinned
+                .found
+                .iter()
+                .any(|member| files::resolved(&member.path) == files::resolved(&present.path))
+            {
+                return Err(conflict(format!(
+                    "is not from {}",
+                    pinned.pin.unwrap_or_default()
+                )));
             }
         }
         self.meets_ranges(present)?;
         let driver = self.driver(cx, present.library);
-        self.passes_guard_rails(present, driver.as_ref()).or_else(|mismatch| guard::refuse(cx, mismatch))
+        self.passes_guard_rails(present, driver.as_ref())
+            .or_else(|mismatch| guard::refuse(cx, mismatch))
     }
 
     fn meets_ranges(&self, member: &Member) -> Result<()> {
         let is_driver = member.library.product().origin == Origin::Driver;
-        self.ranges.iter().filter(|_| !is_driver).try_for_each(|range| member.is_within(range))
+        self.ranges
+            .iter()
+            .filter(|_| !is_driver)
+            .try_for_each(|range| member.is_within(range))
     }
 
     fn passes_guard_rails(&self, member: &Member, driver: Option<&Driver>) -> Result<()> {
-        self.members.iter().try_for_each(|present| member.fits(present))?;
+        self.members
+            .iter()
+            .try_for_each(|present| member.fits(present))?;
         driver.map_or(Ok(()), |driver| member.runs_on(driver))
     }
 
     /// The installed driver, for a library that it must be able to run.
     fn driver(&mut self, cx: &Context, for_library: &catalog::Library) -> Option<Driver> {
-        let cuda = catalog::library("cuda").ok().filter(|_| for_library.product().origin != Origin::Driver)?;
-        let present = self.members.iter().find(|member| member.library.name == cuda.name).cloned();
+        let cuda = catalog::library("cuda")
+            .ok()
+            .filter(|_| for_library.product().origin != Origin::Driver)?;
+        let present = self
+            .members
+            .iter()
+            .find(|member| member.library.name == cuda.name)
+            .cloned();
         let path = present.or_else(|| self.choose(cx, cuda).ok())?.path;
         Driver::by_name(&path).or_else(|| {
             let version = loading::driver::version(&self.load(cuda).ok()?.opened).ok()?;
-            Some(Driver { newest_major: version.major })
+            Some(Driver {
+                newest_major: version.major,
+            })
         })
     }
 
     fn choose(&mut self, cx: &Context, library: &'static catalog::Library) -> Result<Member> {
         let mut candidates = Candidates::new(cx, library);
         candidates.gather(self.own_path(library), self.root.as_deref(), &self.members)?;
-        let Candidates { mut found, rejections, pin, .. } = candidates;
-        let is_at_home =
-            |member: &Member| self.members.iter().any(|present| present.home == member.home && present.major.is_some());
+        let Candidates {
+            mut found,
+            rejections,
+            pin,
+            ..
+        } = candidates;
+        let is_at_home = |member: &Member| {
+            self.members
+                .iter()
+                .any(|present| present.home == member.home && present.major.is_some())
+        };
         found.sort_by_cached_key(|member| {
-            std::cmp::Reverse((is_at_home(member), member.major, member.minor, member.numbers.first().copied()))
+            std::cmp::Reverse((
+                is_at_home(member),
+                member.major,
+                member.minor,
+                member.numbers.first().copied(),
+            ))
         });
-        let driver = if found.is_empty() { None } else { self.driver(cx, library) };
+        let driver = if found.is_empty() {
+            None
+        } else {
+            self.driver(cx, library)
+        };
         let (mut refusals, mut tolerable) = (Vec::new(), None);
         for member in found {
-            match self.meets_ranges(&member).map(|()| self.passes_guard_rails(&member, driver.as_ref())) {
+            match self
+                .meets_ranges(&member)
+                .map(|()| self.passes_guard_rails(&member, driver.as_ref()))
+            {
                 Ok(Ok(())) => return Ok(member),
                 Ok(Err(mismatch)) => {
                     tolerable.get_or_insert(member);

@@ -7,7 +7,11 @@ pub(super) fn paths() -> Vec<PathBuf> {
     use std::ffi::{CStr, OsStr, c_int, c_void};
     use std::os::unix::ffi::OsStrExt;
 
-    unsafe extern "C" fn collect(info: *mut libc::dl_phdr_info, _size: usize, paths: *mut c_void) -> c_int {
+    unsafe extern "C" fn collect(
+        info: *mut libc::dl_phdr_info,
+        _size: usize,
+        paths: *mut c_void,
+    ) -> c_int {
         // SAFETY: the loader passes a valid record whose name is null or a C string, and `paths` is the vector below.
         unsafe {
             if !(*info).dlpi_name.is_null() {
@@ -20,7 +24,10 @@ pub(super) fn paths() -> Vec<PathBuf> {
     let mut paths: Vec<PathBuf> = Vec::new();
     // SAFETY: the callback has the documented signature, and the vector outlives the call.
     unsafe { libc::dl_iterate_phdr(Some(collect), (&raw mut paths).cast()) };
-    paths.into_iter().filter_map(|path| std::path::absolute(path).ok()).collect()
+    paths
+        .into_iter()
+        .filter_map(|path| std::path::absolute(path).ok())
+        .collect()
 }
 
 #[cfg(windows)]
@@ -30,7 +37,12 @@ pub(super) fn paths() -> Vec<PathBuf> {
     #[link(name = "kernel32")]
     unsafe extern "system" {
         fn GetCurrentProcess() -> isize;
-        fn K32EnumProcessModules(process: isize, modules: *mut isize, size: u32, needed: *mut u32) -> i32;
+        fn K32EnumProcessModules(
+            process: isize,
+            modules: *mut isize,
+            size: u32,
+            needed: *mut u32,
+        ) -> i32;
         fn GetModuleFileNameW(module: isize, name: *mut u16, size: u32) -> u32;
     }
     let (mut modules, mut needed, mut name) = (vec![0_isize; 4096], 0, vec![0_u16; 32768]);

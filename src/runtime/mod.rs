@@ -82,7 +82,9 @@ impl Library {
 /// The newest CUDA release that the installed driver supports, such as 12.2.0, or why there is no working driver.
 pub fn driver_version() -> Result<Version> {
     static VERSION: OnceLock<Result<Version>> = OnceLock::new();
-    VERSION.get_or_init(|| loading::driver::version(&load("cuda")?.opened)).clone()
+    VERSION
+        .get_or_init(|| loading::driver::version(&load("cuda")?.opened))
+        .clone()
 }
 
 /// Whether a real driver is installed. [`driver_version`] tells why not.
@@ -96,8 +98,11 @@ pub fn has_cuda() -> bool {
 pub fn usable_gpus() -> Result<&'static [Gpu]> {
     static GPUS: OnceLock<Result<Vec<Gpu>>> = OnceLock::new();
     let find = || match loading::driver::gpus(&load("cuda")?.opened)? {
-        gpus if gpus.is_empty() => Err(Error::new(ErrorKind::NotFound, "there is no GPU that allows computing")
-            .help("check the compute mode in `nvidia-smi`, and CUDA_VISIBLE_DEVICES")),
+        gpus if gpus.is_empty() => Err(Error::new(
+            ErrorKind::NotFound,
+            "there is no GPU that allows computing",
+        )
+        .help("check the compute mode in `nvidia-smi`, and CUDA_VISIBLE_DEVICES")),
         gpus => Ok(gpus),
     };
     GPUS.get_or_init(find).as_deref().map_err(Error::clone)
@@ -110,7 +115,8 @@ pub fn has_cuda_gpu() -> bool {
 
 /// Whether the driver has the entry points for per-thread default streams. [`driver_version`] tells if there is none.
 pub fn per_thread_stream_supported() -> bool {
-    has_cuda() && load("cuda").is_ok_and(|driver| driver.address("cuStreamSynchronize_ptsz").is_ok())
+    has_cuda()
+        && load("cuda").is_ok_and(|driver| driver.address("cuStreamSynchronize_ptsz").is_ok())
 }
 
 /// What the NVRTC that [`load`] gives can do.
@@ -118,7 +124,9 @@ pub fn nvrtc() -> Nvrtc {
     match load("nvrtc") {
         Ok(library) => {
             let version = loading::nvrtc::version(&library.opened);
-            Nvrtc::of(library.path(), version.as_ref(), &|name| library.address(name).is_ok())
+            Nvrtc::of(library.path(), version.as_ref(), &|name| {
+                library.address(name).is_ok()
+            })
         }
         Err(why) => Nvrtc::unavailable(&why),
     }

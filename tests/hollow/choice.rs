@@ -2,7 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use cuda_build::ErrorKind::{BadSetting, Incompatible, InsufficientMetadata, NotAvailable, NotFound};
+use cuda_build::ErrorKind::{
+    BadSetting, Incompatible, InsufficientMetadata, NotAvailable, NotFound,
+};
 use cuda_build::FoundVia;
 
 use crate::support::*;
@@ -28,16 +30,45 @@ fn the_first_variable_that_is_set_wins() {
         "CUDACXX",
     ];
     for (index, winner) in order.iter().enumerate() {
-        let value = |at: usize| [" ", "@a/bin/nvcc", "@b/bin/nvcc"][(at >= index) as usize + (at > index) as usize];
-        let variables: Vec<_> = order.iter().enumerate().map(|(at, name)| (*name, value(at))).collect();
-        let cuda = tree.config(&variables).root(tree.path("b")).probe().unwrap();
-        assert_eq!((cuda.root(), cuda.found_via()), (&*tree.path("a"), &FoundVia::Variable((*winner).to_owned())));
+        let value = |at: usize| {
+            [" ", "@a/bin/nvcc", "@b/bin/nvcc"][(at >= index) as usize + (at > index) as usize]
+        };
+        let variables: Vec<_> = order
+            .iter()
+            .enumerate()
+            .map(|(at, name)| (*name, value(at)))
+            .collect();
+        let cuda = tree
+            .config(&variables)
+            .root(tree.path("b"))
+            .probe()
+            .unwrap();
+        assert_eq!(
+            (cuda.root(), cuda.found_via()),
+            (&*tree.path("a"), &FoundVia::Variable((*winner).to_owned()))
+        );
         assert_eq!(said(&cuda, "warning").len(), order.len() - 1 - index);
-        assert!(order.iter().all(|name| said(&cuda, "rerun-if-env-changed").contains(&(*name).to_owned())));
+        assert!(
+            order
+                .iter()
+                .all(|name| said(&cuda, "rerun-if-env-changed").contains(&(*name).to_owned()))
+        );
     }
-    let suffixed = tree.probe(&[("CUDA_PATH", "@a"), ("CUDA_HOME_x86_64_unknown_linux_gnu", "@b")]).unwrap();
+    let suffixed = tree
+        .probe(&[
+            ("CUDA_PATH", "@a"),
+            ("CUDA_HOME_x86_64_unknown_linux_gnu", "@b"),
+        ])
+        .unwrap();
     assert_eq!(suffixed.root(), tree.path("b"));
-    assert_eq!(tree.config(&[]).root(tree.path("b")).probe().unwrap().found_via(), &FoundVia::Argument);
+    assert_eq!(
+        tree.config(&[])
+            .root(tree.path("b"))
+            .probe()
+            .unwrap()
+            .found_via(),
+        &FoundVia::Argument
+    );
 }
 
 #[test]
@@ -56,7 +87,11 @@ fn values_are_read_as_people_write_them() {
         "@a;",
     ] {
         let cuda = tree.probe(&[("CUDA_HOME", value), ("HOME", "@")]).unwrap();
-        assert_eq!((cuda.root(), cuda.version().minor), (&*tree.path("a"), 4), "{value}");
+        assert_eq!(
+            (cuda.root(), cuda.version().minor),
+            (&*tree.path("a"), 4),
+            "{value}"
+        );
     }
 }
 
@@ -66,18 +101,37 @@ fn a_broken_variable_is_an_error_that_names_the_other_toolkit() {
     tree.installer("usr/local/cuda", (12, 4));
     tree.write("empty/readme", "");
     for value in ["@gone", "@empty"] {
-        let pieces = ["CUDA_PATH", &tree.text(&value[1..]), "CUDA 12.4", "usr/local/cuda"];
-        assert_refused(tree.config(&[("CUDA_PATH", value)]).probe_optional(), BadSetting, &pieces);
+        let pieces = [
+            "CUDA_PATH",
+            &tree.text(&value[1..]),
+            "CUDA 12.4",
+            "usr/local/cuda",
+        ];
+        assert_refused(
+            tree.config(&[("CUDA_PATH", value)]).probe_optional(),
+            BadSetting,
+            &pieces,
+        );
     }
     tree.installer("new\ncargo:rustc-link-lib=x", (12, 4));
-    assert_refused(tree.probe(&[("CUDA_PATH", "@new\ncargo:rustc-link-lib=x")]), BadSetting, &["newline"]);
-    assert_refused(tree.probe(&[("CUDA_PATH", &"/x:".repeat(100_000))]), BadSetting, &["more than 256"]);
+    assert_refused(
+        tree.probe(&[("CUDA_PATH", "@new\ncargo:rustc-link-lib=x")]),
+        BadSetting,
+        &["newline"],
+    );
+    assert_refused(
+        tree.probe(&[("CUDA_PATH", &"/x:".repeat(100_000))]),
+        BadSetting,
+        &["more than 256"],
+    );
 }
 
 #[test]
 fn everything_comes_from_the_named_toolkit_and_not_from_path() {
     let tree = two_toolkits();
-    let cuda = tree.probe(&[("CUDA_HOME", "@b"), ("PATH", "@a/bin")]).unwrap();
+    let cuda = tree
+        .probe(&[("CUDA_HOME", "@b"), ("PATH", "@a/bin")])
+        .unwrap();
     assert_eq!(cuda.binary("nvcc").unwrap().path(), tree.path("b/bin/nvcc"));
     assert!(!said(&cuda, "rerun-if-env-changed").contains(&"PATH".to_owned()));
     let guessed = tree.probe(&[("PATH", "@a/bin")]).unwrap();
@@ -91,13 +145,25 @@ fn guesses_go_by_completeness_then_by_place_then_by_version() {
     tree.installer("usr/local/cuda-12.9", (12, 9));
     tree.installer("usr/local/cuda-12.10", (12, 10));
     tree.installer("usr/local/cuda-99", (11, 8));
-    tree.headers("venv/lib/python3.12/site-packages/nvidia/cu13/include", (13, 0));
+    tree.headers(
+        "venv/lib/python3.12/site-packages/nvidia/cu13/include",
+        (13, 0),
+    );
     tree.libraries("opt/cuda/lib64", (13, 1));
     let config = tree.config(&[("VIRTUAL_ENV", "@venv")]);
-    let versions: Vec<String> =
-        config.find_toolkits().iter().map(|found| found.version().unwrap().to_string()).collect();
-    assert_eq!(versions, ["12.10.0", "12.9.0", "11.8.0", "13.0.0", "13.1.0"]);
-    assert_eq!(config.probe().unwrap().root(), tree.path("usr/local/cuda-12.10"));
+    let versions: Vec<String> = config
+        .find_toolkits()
+        .iter()
+        .map(|found| found.version().unwrap().to_string())
+        .collect();
+    assert_eq!(
+        versions,
+        ["12.10.0", "12.9.0", "11.8.0", "13.0.0", "13.1.0"]
+    );
+    assert_eq!(
+        config.probe().unwrap().root(),
+        tree.path("usr/local/cuda-12.10")
+    );
     tree.link("usr/local/cuda", "cuda-12.9");
     assert_eq!(config.probe().unwrap().root(), tree.path("usr/local/cuda"));
     assert_eq!(config.find_toolkits().len(), 5);
@@ -108,48 +174,127 @@ fn a_pin_filters_and_a_crate_only_checks() {
     let tree = Tree::new();
     tree.installer("usr/local/cuda-12.4", (12, 4));
     tree.installer("usr/local/cuda-13.0", (13, 0));
-    assert_eq!(tree.probe(&[("CUDA_BUILD_VERSION", "12.4")]).unwrap().version().minor, 4);
+    assert_eq!(
+        tree.probe(&[("CUDA_BUILD_VERSION", "12.4")])
+            .unwrap()
+            .version()
+            .minor,
+        4
+    );
     assert_refused(
-        tree.config(&[("CUDA_BUILD_VERSION", "12.3")]).probe_optional(),
+        tree.config(&[("CUDA_BUILD_VERSION", "12.3")])
+            .probe_optional(),
         Incompatible,
         &["12.3", "CUDA 12.4"],
     );
-    assert_refused(tree.probe(&[("CUDA_BUILD_VERSION", "latest")]), BadSetting, &["CUDA_BUILD_VERSION"]);
+    assert_refused(
+        tree.probe(&[("CUDA_BUILD_VERSION", "latest")]),
+        BadSetting,
+        &["CUDA_BUILD_VERSION"],
+    );
     let would_pass = ["CUDA 13.0", "CUDA 12.4", "set CUDA_PATH=", "cuda-12.4"];
-    assert_refused(tree.config(&[]).version("<13").probe_optional(), Incompatible, &would_pass);
-    assert_refused(tree.config(&[]).min_driver("535.104").probe(), Incompatible, &["driver 580", "CUDA 12.4"]);
-    assert!(tree.config(&[]).version(">=12.0, <14").min_driver("580").probe().is_ok());
-    assert_refused(tree.config(&[]).version("twelve").probe(), BadSetting, &["twelve", ">=12.0"]);
-    assert_refused(tree.config(&[]).min_driver("12.2").probe(), BadSetting, &["535"]);
+    assert_refused(
+        tree.config(&[]).version("<13").probe_optional(),
+        Incompatible,
+        &would_pass,
+    );
+    assert_refused(
+        tree.config(&[]).min_driver("535.104").probe(),
+        Incompatible,
+        &["driver 580", "CUDA 12.4"],
+    );
+    assert!(
+        tree.config(&[])
+            .version(">=12.0, <14")
+            .min_driver("580")
+            .probe()
+            .is_ok()
+    );
+    assert_refused(
+        tree.config(&[]).version("twelve").probe(),
+        BadSetting,
+        &["twelve", ">=12.0"],
+    );
+    assert_refused(
+        tree.config(&[]).min_driver("12.2").probe(),
+        BadSetting,
+        &["535"],
+    );
 }
 
 #[test]
 fn optional_is_none_only_without_a_toolkit() {
     let tree = Tree::new();
-    assert_refused(tree.probe(&[]), NotFound, &["no CUDA toolkit", "CUDA_PATH", "pip install"]);
+    assert_refused(
+        tree.probe(&[]),
+        NotFound,
+        &["no CUDA toolkit", "CUDA_PATH", "pip install"],
+    );
     assert!(tree.config(&[]).probe_optional().unwrap().is_none());
     tree.installer("usr/local/cuda", (12, 4));
-    assert!(tree.config(&[("CUDA_BUILD_DISABLE", "0")]).probe_optional().unwrap().is_some());
-    for switch in
-        [("DOCS_RS", "1"), ("CUDA_BUILD_DISABLE", "TRUE"), ("NVCC", "off"), ("TARGET", "aarch64-apple-darwin")]
-    {
-        assert!(tree.config(&[switch]).probe_optional().unwrap().is_none(), "{switch:?}");
+    assert!(
+        tree.config(&[("CUDA_BUILD_DISABLE", "0")])
+            .probe_optional()
+            .unwrap()
+            .is_some()
+    );
+    for switch in [
+        ("DOCS_RS", "1"),
+        ("CUDA_BUILD_DISABLE", "TRUE"),
+        ("NVCC", "off"),
+        ("TARGET", "aarch64-apple-darwin"),
+    ] {
+        assert!(
+            tree.config(&[switch]).probe_optional().unwrap().is_none(),
+            "{switch:?}"
+        );
     }
-    assert_refused(tree.probe(&[("TARGET", "wasm32-unknown-unknown")]), NotAvailable, &["wasm32"]);
-    assert_refused(tree.probe(&[("CUDA_BUILD_DISABLE", "maybe")]), BadSetting, &["maybe"]);
+    assert_refused(
+        tree.probe(&[("TARGET", "wasm32-unknown-unknown")]),
+        NotAvailable,
+        &["wasm32"],
+    );
+    assert_refused(
+        tree.probe(&[("CUDA_BUILD_DISABLE", "maybe")]),
+        BadSetting,
+        &["maybe"],
+    );
 }
 
 #[test]
 fn missing_or_truncated_headers_are_explained() {
     let tree = Tree::new();
     tree.libraries("usr/local/cuda/lib64", (12, 4));
-    assert_refused(tree.probe(&[]), NotFound, &["no headers", "cuda-cudart-dev-12-4"]);
-    assert_eq!(tree.config(&[]).require_headers(false).probe().unwrap().version().minor, 4);
+    assert_refused(
+        tree.probe(&[]),
+        NotFound,
+        &["no headers", "cuda-cudart-dev-12-4"],
+    );
+    assert_eq!(
+        tree.config(&[])
+            .require_headers(false)
+            .probe()
+            .unwrap()
+            .version()
+            .minor,
+        4
+    );
     tree.files("bare/lib", "libcudart.so");
-    let unreadable = tree.config(&[("CUDA_PATH", "@bare")]).require_headers(false).version("12").probe();
+    let unreadable = tree
+        .config(&[("CUDA_PATH", "@bare")])
+        .require_headers(false)
+        .version("12")
+        .probe();
     assert_refused(unreadable, InsufficientMetadata, &["cannot be read"]);
-    tree.write("usr/local/cuda/include/cuda.h", "#ifndef H\n#define CUDA_VERSION 12040\nint cu");
-    assert_refused(tree.probe(&[("CUDA_PATH", "@usr/local/cuda")]), InsufficientMetadata, &["truncated", "reinstall"]);
+    tree.write(
+        "usr/local/cuda/include/cuda.h",
+        "#ifndef H\n#define CUDA_VERSION 12040\nint cu",
+    );
+    assert_refused(
+        tree.probe(&[("CUDA_PATH", "@usr/local/cuda")]),
+        InsufficientMetadata,
+        &["truncated", "reinstall"],
+    );
     tree.installer("opt/cuda", (11, 8));
     assert_eq!(tree.probe(&[]).unwrap().version().major, 11);
 }
@@ -159,10 +304,20 @@ fn nvcc_is_followed_through_links_and_wrappers() {
     let tree = Tree::new();
     let nvcc = tree.installer("far", (12, 4)).join("bin/nvcc");
     tree.link("linked/nvcc", "../far/bin/nvcc");
-    tree.script("wrapped/nvcc", &format!("exec \"{}\" \"$@\"", nvcc.display()));
-    tree.script("opaque/nvcc", &format!("echo '#$ _HERE_={}'", tree.text("far/bin")));
+    tree.script(
+        "wrapped/nvcc",
+        &format!("exec \"{}\" \"$@\"", nvcc.display()),
+    );
+    tree.script(
+        "opaque/nvcc",
+        &format!("echo '#$ _HERE_={}'", tree.text("far/bin")),
+    );
     for dir in ["@linked", "@wrapped", "@opaque"] {
-        assert_eq!(tree.probe(&[("PATH", dir)]).unwrap().root(), tree.path("far"), "{dir}");
+        assert_eq!(
+            tree.probe(&[("PATH", dir)]).unwrap().root(),
+            tree.path("far"),
+            "{dir}"
+        );
     }
 }
 
@@ -180,9 +335,17 @@ fn broken_guesses_are_passed_over() {
     tree.script("hanging/nvcc", "exec /bin/sleep 600");
     let started = Instant::now();
     for dir in ["@loop", "@noisy", "@endless", "@hanging"] {
-        assert_eq!(tree.probe(&[("PATH", dir), ("VIRTUAL_ENV", "@gone")]).unwrap().root(), tree.path("opt/cuda"));
+        assert_eq!(
+            tree.probe(&[("PATH", dir), ("VIRTUAL_ENV", "@gone")])
+                .unwrap()
+                .root(),
+            tree.path("opt/cuda")
+        );
     }
-    assert!(started.elapsed() < Duration::from_secs(300), "the search waited for the hanging nvcc");
+    assert!(
+        started.elapsed() < Duration::from_secs(300),
+        "the search waited for the hanging nvcc"
+    );
 }
 
 #[test]
@@ -192,19 +355,33 @@ fn cfgs_reach_any_release_and_are_all_declared() {
     let cuda = tree.probe(&[("CARGO_MANIFEST_LINKS", "x")]).unwrap();
     assert!(said(&cuda, "rustc-cfg").is_empty());
     cuda.emit_cfgs();
-    let (set, declared) = (said(&cuda, "rustc-cfg"), said(&cuda, "rustc-check-cfg").concat());
+    let (set, declared) = (
+        said(&cuda, "rustc-cfg"),
+        said(&cuda, "rustc-check-cfg").concat(),
+    );
     assert!(
         ["cuda_ge_12", "cuda_ge_12_9", "cuda_ge_17", "cuda_ge_17_14"]
             .iter()
             .all(|name| set.contains(&(*name).to_owned()))
     );
     assert!(
-        set.iter().all(|name| declared.contains(&format!("{name},"))) && !set.contains(&"cuda_ge_17_15".to_owned())
+        set.iter()
+            .all(|name| declared.contains(&format!("{name},")))
+            && !set.contains(&"cuda_ge_17_15".to_owned())
     );
-    assert_eq!(said(&cuda, "rustc-env"), ["CUDA_BUILD_TOOLKIT_VERSION=17.14.0"]);
+    assert_eq!(
+        said(&cuda, "rustc-env"),
+        ["CUDA_BUILD_TOOLKIT_VERSION=17.14.0"]
+    );
     assert_eq!(said(&cuda, "cuda_version"), ["17.14.0"]);
-    assert_eq!(said(&cuda, "cuda_lib"), [tree.text("opt/cuda/targets/x86_64-linux/lib")]);
-    assert_eq!(cuda.dynamic_lib("nvrtc").unwrap().version().unwrap().major, 17);
+    assert_eq!(
+        said(&cuda, "cuda_lib"),
+        [tree.text("opt/cuda/targets/x86_64-linux/lib")]
+    );
+    assert_eq!(
+        cuda.dynamic_lib("nvrtc").unwrap().version().unwrap().major,
+        17
+    );
 }
 
 #[test]
@@ -214,7 +391,9 @@ fn a_named_toolkit_is_probed_without_starting_a_process() {
     for program in ["cuda/bin/nvcc", "cuda/bin/ptxas", "path/nvcc"] {
         tree.script(program, &format!(": > '{}'", tree.text("started")));
     }
-    let cuda = tree.probe(&[("CUDA_PATH", "@cuda"), ("PATH", "@path")]).unwrap();
+    let cuda = tree
+        .probe(&[("CUDA_PATH", "@cuda"), ("PATH", "@path")])
+        .unwrap();
     cuda.binary("ptxas").unwrap();
     cuda.link(["cudart", "nvrtc"]).unwrap();
     assert!(!tree.path("started").exists());

@@ -10,26 +10,45 @@ const HOST: (&str, &str) = ("PATH", "@host");
 fn machine(compilers: &[(&str, u32)]) -> Tree {
     let tree = Tree::new();
     tree.installer("opt/cuda", (12, 4));
-    tree.write("opt/cuda/include/crt/host_config.h", "#if __GNUC__ > 12\n#error\n#endif\n");
+    tree.write(
+        "opt/cuda/include/crt/host_config.h",
+        "#if __GNUC__ > 12\n#error\n#endif\n",
+    );
     for (name, major) in compilers {
-        tree.script(&format!("host/{name}"), &format!("echo '#define __GNUC__ {major}'"));
+        tree.script(
+            &format!("host/{name}"),
+            &format!("echo '#define __GNUC__ {major}'"),
+        );
     }
     tree
 }
 
 fn host_compiler(tree: &Tree, variables: &[(&str, &str)]) -> cuda_build::Result<String> {
-    let defines = tree.probe(&[&[HOST], variables].concat())?.cmake_defines()?;
-    Ok(defines.into_iter().find(|(name, _)| name == "CMAKE_CUDA_HOST_COMPILER").unwrap().1)
+    let defines = tree
+        .probe(&[&[HOST], variables].concat())?
+        .cmake_defines()?;
+    Ok(defines
+        .into_iter()
+        .find(|(name, _)| name == "CMAKE_CUDA_HOST_COMPILER")
+        .unwrap()
+        .1)
 }
 
 #[test]
 fn headers_and_their_library_must_agree() {
     let tree = machine(&[]);
-    tree.write("opt/cuda/include/curand.h", "#define CURAND_VER_MAJOR 10\n#define CURAND_VER_MINOR 3\n");
+    tree.write(
+        "opt/cuda/include/curand.h",
+        "#define CURAND_VER_MAJOR 10\n#define CURAND_VER_MINOR 3\n",
+    );
     tree.files("opt/cuda/lib64", "libcurand.so.10.2.0 libnvjpeg.so.11");
     let cuda = tree.probe(&[]).unwrap();
     assert_refused(cuda.link(["curand"]), Incompatible, &["10.3.0", "10.2.0"]);
-    assert_refused(cuda.link(["nvjpeg"]), Incompatible, &["version 11", "CUDA 12.4"]);
+    assert_refused(
+        cuda.link(["nvjpeg"]),
+        Incompatible,
+        &["version 11", "CUDA 12.4"],
+    );
     let tolerant = tree.probe(&[("CUDA_BUILD_GUARD_RAILS", "Warn")]).unwrap();
     tolerant.link(["curand"]).unwrap();
     assert_has(&said(&tolerant, "warning").concat(), &["disagree"]);
@@ -37,7 +56,11 @@ fn headers_and_their_library_must_agree() {
     tree.files("opt/cuda/lib64", "libcurand.so.10.3.5");
     cuda.link(["curand"]).unwrap();
     tree.libraries("opt/cuda/lib64", (12, 6));
-    assert_refused(cuda.dynamic_lib("cudart"), Incompatible, &["12.4.0", "12.6.7"]);
+    assert_refused(
+        cuda.dynamic_lib("cudart"),
+        Incompatible,
+        &["12.4.0", "12.6.7"],
+    );
 }
 
 #[test]
@@ -45,7 +68,11 @@ fn a_skewed_or_broken_compiler_stops_only_compiling() {
     let tree = machine(&[("g++", 12)]);
     assert!(host_compiler(&tree, &[]).is_ok());
     tree.tool("opt/cuda/bin/ptxas", (12, 2));
-    assert_refused(host_compiler(&tree, &[]), Incompatible, &["12.2.7", "cuda-nvcc-12-4"]);
+    assert_refused(
+        host_compiler(&tree, &[]),
+        Incompatible,
+        &["12.2.7", "cuda-nvcc-12-4"],
+    );
     tree.remove("opt/cuda/bin/nvcc");
     tree.files("opt/cuda/bin", "nvcc");
     assert_refused(host_compiler(&tree, &[]), CompilerFailed, &["does not run"]);
@@ -56,7 +83,13 @@ fn a_skewed_or_broken_compiler_stops_only_compiling() {
 fn cudadevrt_must_not_be_newer_than_nvlink() {
     let tree = machine(&[("g++", 12)]);
     tree.tool("opt/cuda/bin/nvlink", (12, 2));
-    let compiled = tree.probe(&[HOST]).unwrap().kernels().file(tree.write("k.cu", "")).relocatable(true).compile("k");
+    let compiled = tree
+        .probe(&[HOST])
+        .unwrap()
+        .kernels()
+        .file(tree.write("k.cu", ""))
+        .relocatable(true)
+        .compile("k");
     assert_refused(compiled, Incompatible, &["nvlink 12.2.7", "cudadevrt 12.4"]);
 }
 
@@ -70,22 +103,52 @@ fn a_host_compiler_that_is_too_new_gives_way_to_an_older_one() {
         ("CXX", "ccache g++-11"),
         ("NVCC_PREPEND_FLAGS", "-O1 -ccbin=g++-11"),
     ] {
-        assert_eq!(host_compiler(&tree, &[variable]).unwrap(), tree.text("host/g++-11"), "{variable:?}");
+        assert_eq!(
+            host_compiler(&tree, &[variable]).unwrap(),
+            tree.text("host/g++-11"),
+            "{variable:?}"
+        );
     }
-    assert_refused(host_compiler(&tree, &[("CXX", "g++-13")]), Incompatible, &["up to 12", "CXX"]);
-    assert_refused(host_compiler(&tree, &[("NVCC_CCBIN", "gone")]), BadSetting, &["NVCC_CCBIN"]);
-    assert_refused(host_compiler(&machine(&[("g++", 14)]), &[]), Incompatible, &["gcc up to 12", "gcc 14", "g++-12"]);
-    assert_refused(host_compiler(&machine(&[]), &[]), NotFound, &["apt install g++"]);
+    assert_refused(
+        host_compiler(&tree, &[("CXX", "g++-13")]),
+        Incompatible,
+        &["up to 12", "CXX"],
+    );
+    assert_refused(
+        host_compiler(&tree, &[("NVCC_CCBIN", "gone")]),
+        BadSetting,
+        &["NVCC_CCBIN"],
+    );
+    assert_refused(
+        host_compiler(&machine(&[("g++", 14)]), &[]),
+        Incompatible,
+        &["gcc up to 12", "gcc 14", "g++-12"],
+    );
+    assert_refused(
+        host_compiler(&machine(&[]), &[]),
+        NotFound,
+        &["apt install g++"],
+    );
 }
 
 #[test]
 fn cmake_gets_architectures_only_when_they_are_chosen() {
     let tree = machine(&[("g++", 12)]);
     let archs = |list| {
-        let defines = tree.probe(&[HOST, ("CUDAARCHS", list)]).unwrap().cmake_defines().unwrap();
-        defines.into_iter().find(|(name, _)| name == "CMAKE_CUDA_ARCHITECTURES").map(|(_, value)| value)
+        let defines = tree
+            .probe(&[HOST, ("CUDAARCHS", list)])
+            .unwrap()
+            .cmake_defines()
+            .unwrap();
+        defines
+            .into_iter()
+            .find(|(name, _)| name == "CMAKE_CUDA_ARCHITECTURES")
+            .map(|(_, value)| value)
     };
-    assert_eq!([archs(""), archs("sm_90a, 8.0-real")], [None, Some("80-real;90a".to_owned())]);
+    assert_eq!(
+        [archs(""), archs("sm_90a, 8.0-real")],
+        [None, Some("80-real;90a".to_owned())]
+    );
 }
 
 #[test]
@@ -95,7 +158,10 @@ fn msvc_gets_the_c_runtime_that_rust_uses() {
     tree.files("cuda", "lib/x64/cudart_static.lib");
     tree.tool("cuda/bin/nvcc.exe", (12, 4));
     tree.script("host/cl.exe", "");
-    for (features, flag) in [("sse2", "-Xcompiler=/MD"), ("crt-static,sse2", "-Xcompiler=/MT")] {
+    for (features, flag) in [
+        ("sse2", "-Xcompiler=/MD"),
+        ("crt-static,sse2", "-Xcompiler=/MT"),
+    ] {
         let variables = [
             HOST,
             ("HOST", WINDOWS),
@@ -103,7 +169,14 @@ fn msvc_gets_the_c_runtime_that_rust_uses() {
             ("CUDA_PATH", "@cuda"),
             ("CARGO_CFG_TARGET_FEATURE", features),
         ];
-        let command = format!("{:?}", tree.probe(&variables).unwrap().kernels().nvcc_command().unwrap());
+        let command = format!(
+            "{:?}",
+            tree.probe(&variables)
+                .unwrap()
+                .kernels()
+                .nvcc_command()
+                .unwrap()
+        );
         assert_has(&command, &[flag, "cl.exe"]);
         assert!(!command.contains("fPIC"));
     }

@@ -11,7 +11,14 @@ const TOOLKITS: [&str; 3] = ["wheels-11.8", "wheels-12.9", "wheels-13.0"];
 /// Each generated function with its typedef.
 fn typedefs(source: &str) -> BTreeMap<&str, &str> {
     let items = source.split("/// Calls the driver's `").skip(1);
-    items.filter_map(|item| Some((item.split_once("fn ")?.1.split('(').next()?, item.split('`').next()?))).collect()
+    items
+        .filter_map(|item| {
+            Some((
+                item.split_once("fn ")?.1.split('(').next()?,
+                item.split('`').next()?,
+            ))
+        })
+        .collect()
 }
 
 #[test]
@@ -43,13 +50,28 @@ fn every_name_has_the_signature_that_cuda_h_gives_it() {
 fn unknown_names_and_versions_are_explained() {
     let tree = Tree::new();
     let cuda = tree.real("wheels-13.0", &[]);
-    assert_refused(cuda.driver_api().functions(["cuMemAloc"]).generate(), UnknownName, &["`cuMemAlloc`"]);
-    assert_refused(cuda.driver_api().pin("cuMemAlloc", 1000).generate(), BadSetting, &["[2000, 3020]"]);
-    let source =
-        cuda.driver_api().functions(["cuCtxGetDevice", "cuCtxGetDevice_v2", "cuMemcpy_ptds"]).generate().unwrap();
+    assert_refused(
+        cuda.driver_api().functions(["cuMemAloc"]).generate(),
+        UnknownName,
+        &["`cuMemAlloc`"],
+    );
+    assert_refused(
+        cuda.driver_api().pin("cuMemAlloc", 1000).generate(),
+        BadSetting,
+        &["[2000, 3020]"],
+    );
+    let source = cuda
+        .driver_api()
+        .functions(["cuCtxGetDevice", "cuCtxGetDevice_v2", "cuMemcpy_ptds"])
+        .generate()
+        .unwrap();
     assert_eq!(
         Vec::from_iter(typedefs(&source).into_values()),
-        ["PFN_cuCtxGetDevice_v2000", "PFN_cuCtxGetDevice_v13000", "PFN_cuMemcpy_v7000_ptds"]
+        [
+            "PFN_cuCtxGetDevice_v2000",
+            "PFN_cuCtxGetDevice_v13000",
+            "PFN_cuMemcpy_v7000_ptds"
+        ]
     );
 }
 
@@ -84,8 +106,11 @@ fn one_source_builds_everywhere_and_each_address_is_the_export_that_c_would_call
         cuda.driver_api().functions(["cuDriverGetVersion"]).pin("cuCtxCreate", 3020).write_to_file(out.join("few.rs"))?;"#;
     tree.package("table", script, &package::runtime_dependency());
     tree.write("table/src/main.rs", PROGRAM);
-    let exports =
-        succeed(clean_command("nm").args(["-D", "--defined-only", "-j"]).arg(driver_dir().join("libcuda.so.1")));
+    let exports = succeed(
+        clean_command("nm")
+            .args(["-D", "--defined-only", "-j"])
+            .arg(driver_dir().join("libcuda.so.1")),
+    );
     for name in TOOLKITS {
         let printed = succeed(
             tree.cargo("table", installed(name), "run -q")
@@ -93,28 +118,59 @@ fn one_source_builds_everywhere_and_each_address_is_the_export_that_c_would_call
                 .env("EXPORTS", &exports),
         );
         let include = tree.real(name, &[]).header_dir("cuda").unwrap();
-        assert_eq!(printed.lines().next(), Some("cudaError_enum(0) cudaError_enum(3) 12020"));
-        for (table, define) in [("all ", "-DLEGACY"), ("threaded ", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM")] {
-            let resolved: Vec<(&str, &str)> =
-                printed.lines().filter_map(|line| line.strip_prefix(table)?.split_once(' ')).collect();
+        assert_eq!(
+            printed.lines().next(),
+            Some("cudaError_enum(0) cudaError_enum(3) 12020")
+        );
+        for (table, define) in [
+            ("all ", "-DLEGACY"),
+            ("threaded ", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM"),
+        ] {
+            let resolved: Vec<(&str, &str)> = printed
+                .lines()
+                .filter_map(|line| line.strip_prefix(table)?.split_once(' '))
+                .collect();
             assert!(resolved.len() > 350, "{printed}");
-            let names: String = resolved.iter().map(|(name, _)| format!("{name}\n")).collect();
+            let names: String = resolved
+                .iter()
+                .map(|(name, _)| format!("{name}\n"))
+                .collect();
             let source = tree.write("names.c", format!("#include <cuda.h>\nNAMES\n{names}"));
-            let expanded =
-                succeed(clean_command("gcc").args(["-E", "-P", define, "-I"]).arg(include.path()).arg(source));
-            let expected = expanded.split_once("NAMES\n").unwrap().1.lines().map(str::trim);
+            let expanded = succeed(
+                clean_command("gcc")
+                    .args(["-E", "-P", define, "-I"])
+                    .arg(include.path())
+                    .arg(source),
+            );
+            let expected = expanded
+                .split_once("NAMES\n")
+                .unwrap()
+                .1
+                .lines()
+                .map(str::trim);
             // That one is an inline function of the header, and no export.
             let expected = expected.map(|name| {
                 name.replace("cuGetProcAddress_v2_ptsz", "cuGetProcAddress_v2")
                     .replace("cuGetProcAddress_ptsz", "cuGetProcAddress")
             });
-            let wrong: Vec<_> =
-                resolved.iter().zip(expected).filter(|((_, export), expected)| export != expected).collect();
+            let wrong: Vec<_> = resolved
+                .iter()
+                .zip(expected)
+                .filter(|((_, export), expected)| export != expected)
+                .collect();
             assert!(wrong.is_empty(), "{name} {table}{wrong:?}");
         }
     }
     assert!(
-        !succeed(clean_command("readelf").arg("-d").arg(package::target_dir().join("debug/table"))).contains("libcuda")
+        !succeed(
+            clean_command("readelf")
+                .arg("-d")
+                .arg(package::target_dir().join("debug/table"))
+        )
+        .contains("libcuda")
     );
-    assert_has(&fail(&mut tree.cargo("table", installed(TOOLKITS[2]), "run -q")), &["driver is not installed"]);
+    assert_has(
+        &fail(&mut tree.cargo("table", installed(TOOLKITS[2]), "run -q")),
+        &["driver is not installed"],
+    );
 }

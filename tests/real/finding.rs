@@ -29,13 +29,24 @@ fn each_toolkit_gives_its_own_version_and_parts() {
     ] {
         let tree = Tree::new();
         let cuda = tree.real(name, &[]);
-        assert_eq!((cuda.version().to_string().as_str(), cuda.can_compile()), (version, can_compile));
-        for (kind, part) in
-            [("header", "crt"), ("dynamic", "cudart"), ("dynamic", "nvrtc"), ("bitcode", "device"), ("binary", "ptxas")]
-        {
+        assert_eq!(
+            (cuda.version().to_string().as_str(), cuda.can_compile()),
+            (version, can_compile)
+        );
+        for (kind, part) in [
+            ("header", "crt"),
+            ("dynamic", "cudart"),
+            ("dynamic", "nvrtc"),
+            ("bitcode", "device"),
+            ("binary", "ptxas"),
+        ] {
             let found = find(&cuda, kind, part).unwrap();
             assert!(found.path().starts_with(installed(name)), "{found:?}");
-            assert_eq!(found.version().map(|own| own.minor), Some(cuda.version().minor), "{found:?}");
+            assert_eq!(
+                found.version().map(|own| own.minor),
+                Some(cuda.version().minor),
+                "{found:?}"
+            );
         }
     }
 }
@@ -44,14 +55,37 @@ fn each_toolkit_gives_its_own_version_and_parts() {
 fn libraries_and_add_ons_have_their_own_versions() {
     let tree = Tree::new();
     let cuda = tree.real("wheels-13.0-math", &[]);
-    for (name, version) in [("cublas", "13.1.0"), ("curand", "10.4.0"), ("nccl", "2.28.9")] {
-        assert_eq!(cuda.dynamic_lib(name).unwrap().version().unwrap().to_string(), version);
+    for (name, version) in [
+        ("cublas", "13.1.0"),
+        ("curand", "10.4.0"),
+        ("nccl", "2.28.9"),
+    ] {
+        assert_eq!(
+            cuda.dynamic_lib(name)
+                .unwrap()
+                .version()
+                .unwrap()
+                .to_string(),
+            version
+        );
     }
-    assert_refused(cuda.dynamic_lib("cufft"), NotFound, &["pip install", "cuda-toolkit[cufft,"]);
-    assert_refused(cuda.static_lib("cublas"), NotFound, &["no wheel has it", "libcublas-static"]);
+    assert_refused(
+        cuda.dynamic_lib("cufft"),
+        NotFound,
+        &["pip install", "cuda-toolkit[cufft,"],
+    );
+    assert_refused(
+        cuda.static_lib("cublas"),
+        NotFound,
+        &["no wheel has it", "libcublas-static"],
+    );
     let nccl = installed("wheels-13.0-math").join("nvidia/nccl");
     let older = tree.real("conda-12.9", &[("NCCL_HOME", nccl.to_str().unwrap())]);
-    assert_refused(older.dynamic_lib("nccl"), Incompatible, &["is for CUDA 13", "NCCL_HOME"]);
+    assert_refused(
+        older.dynamic_lib("nccl"),
+        Incompatible,
+        &["is for CUDA 13", "NCCL_HOME"],
+    );
 }
 
 #[test]
@@ -61,7 +95,13 @@ fn an_add_ons_wheel_gives_its_version_and_the_file_that_loaders_ask_for() {
     let library = tree.write("site/nvidia/nvshmem/lib/libnvshmem_host.so", "");
     succeed(
         clean_command("gcc")
-            .args(["-shared", "-xc", "/dev/null", "-Wl,-soname,libnvshmem_host.so.3", "-o"])
+            .args([
+                "-shared",
+                "-xc",
+                "/dev/null",
+                "-Wl,-soname,libnvshmem_host.so.3",
+                "-o",
+            ])
             .arg(&library),
     );
     std::fs::copy(&library, library.with_extension("so.3")).unwrap();
@@ -79,10 +119,20 @@ fn an_add_ons_wheel_gives_its_version_and_the_file_that_loaders_ask_for() {
 fn the_old_conda_package_has_libraries_and_no_headers() {
     let (tree, root) = (Tree::new(), installed("conda-11.8"));
     let mut config = tree.config(&[("CUDA_PATH", root.to_str().unwrap())]);
-    assert_refused(config.probe(), NotFound, &["CUDA 11.8", "no headers", "conda install"]);
+    assert_refused(
+        config.probe(),
+        NotFound,
+        &["CUDA 11.8", "no headers", "conda install"],
+    );
     let cuda = config.require_headers(false).probe().unwrap();
-    assert_eq!(cuda.libdevice().unwrap().path(), root.join("lib/libdevice.10.bc"));
-    assert_eq!(cuda.dynamic_lib("cublas").unwrap().version().unwrap().major, 11);
+    assert_eq!(
+        cuda.libdevice().unwrap().path(),
+        root.join("lib/libdevice.10.bc")
+    );
+    assert_eq!(
+        cuda.dynamic_lib("cublas").unwrap().version().unwrap().major,
+        11
+    );
 }
 
 #[test]
@@ -98,29 +148,53 @@ fn whatever_pathfinder_finds_we_find_too() {
     ] {
         let (tree, root) = (Tree::new(), installed(name));
         let mut python = clean_command("python3");
-        python.arg(Path::new(CHECKOUT).join("tests/real/pathfinder.py")).env("PYTHONPATH", installed("pathfinder"));
+        python
+            .arg(Path::new(CHECKOUT).join("tests/real/pathfinder.py"))
+            .env("PYTHONPATH", installed("pathfinder"));
         if variable == "CONDA_PREFIX" {
             python.env(variable, &root);
         } else {
-            let site =
-                succeed(clean_command("python3").args(["-m", "site", "--user-site"]).env(variable, tree.path("")));
+            let site = succeed(
+                clean_command("python3")
+                    .args(["-m", "site", "--user-site"])
+                    .env(variable, tree.path("")),
+            );
             tree.link(site.trim(), &root);
             python.env(variable, tree.path(""));
         }
-        let cuda = tree.config(&[("CUDA_PATH", root.to_str().unwrap())]).require_headers(false).probe().unwrap();
+        let cuda = tree
+            .config(&[("CUDA_PATH", root.to_str().unwrap())])
+            .require_headers(false)
+            .probe()
+            .unwrap();
         let mut compared = 0;
         for line in succeed(&mut python).lines() {
-            let [kind, part, theirs] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
+            let [kind, part, theirs] = line.split('\t').collect::<Vec<_>>()[..] else {
+                panic!("{line}")
+            };
             let ours = find(&cuda, kind, part);
-            assert!(!ours.as_ref().is_err_and(|error| error.kind() == UnknownName), "{line}");
-            if let Some(theirs) =
-                canonicalize(theirs).ok().filter(|path| path.starts_with(canonicalize(&root).unwrap()))
+            assert!(
+                !ours
+                    .as_ref()
+                    .is_err_and(|error| error.kind() == UnknownName),
+                "{line}"
+            );
+            if let Some(theirs) = canonicalize(theirs)
+                .ok()
+                .filter(|path| path.starts_with(canonicalize(&root).unwrap()))
             {
-                assert_eq!(canonicalize(ours.unwrap().path()).unwrap(), theirs, "{name} {line}");
+                assert_eq!(
+                    canonicalize(ours.unwrap().path()).unwrap(),
+                    theirs,
+                    "{name} {line}"
+                );
                 compared += 1;
             }
         }
-        assert!(compared >= 2, "pathfinder found only {compared} parts of {name}");
+        assert!(
+            compared >= 2,
+            "pathfinder found only {compared} parts of {name}"
+        );
     }
 }
 
@@ -133,7 +207,12 @@ fn skewed_wheels_link_and_are_stopped_before_nvcc_runs() {
     assert_refused(
         compiled,
         Incompatible,
-        &["NVVM            13.5.79", "pip install", "cuda-toolkit[nvvm,crt,", "==13.0.*"],
+        &[
+            "NVVM            13.5.79",
+            "pip install",
+            "cuda-toolkit[nvvm,crt,",
+            "==13.0.*",
+        ],
     );
 }
 
@@ -142,6 +221,10 @@ fn nvjitlink_must_not_be_older_than_nvrtc() {
     let tree = Tree::new();
     tree.real("wheels-12.9", &[]).link(["nvJitLink"]).unwrap();
     let cuda = tree.real("wheels-old-nvjitlink", &[]);
-    assert_refused(cuda.link(["nvJitLink"]), Incompatible, &["12.4.127", "12.9.86", "nvidia-nvjitlink-cu12==12.9.*"]);
+    assert_refused(
+        cuda.link(["nvJitLink"]),
+        Incompatible,
+        &["12.4.127", "12.9.86", "nvidia-nvjitlink-cu12==12.9.*"],
+    );
     assert_eq!(linked(&cuda), "");
 }

@@ -12,13 +12,26 @@ fn is_runtime_status(status: &str) -> bool {
 
 #[test]
 fn the_runtime_reports_its_toolkits_version() {
-    for (name, number) in [("wheels-13.0", 13000), ("wheels-12.9", 12090), ("conda-12.9", 12090)] {
+    for (name, number) in [
+        ("wheels-13.0", 13000),
+        ("wheels-12.9", 12090),
+        ("conda-12.9", 12090),
+    ] {
         for linkage in ["", "dynamic"] {
             let tree = Tree::new();
             let cuda = tree.real(name, &[("CUDA_BUILD_LINK", linkage)]);
             cuda.link(["cudart", "nvrtc"]).unwrap();
-            let printed = tree.link_and_run(&cuda, &program_calling(&["cudaRuntimeGetVersion", "nvrtcVersion"]));
-            assert_eq!(printed, format!("cudaRuntimeGetVersion 0 {number}\nnvrtcVersion 0 {}\n", number / 1000));
+            let printed = tree.link_and_run(
+                &cuda,
+                &program_calling(&["cudaRuntimeGetVersion", "nvrtcVersion"]),
+            );
+            assert_eq!(
+                printed,
+                format!(
+                    "cudaRuntimeGetVersion 0 {number}\nnvrtcVersion 0 {}\n",
+                    number / 1000
+                )
+            );
         }
     }
 }
@@ -30,7 +43,10 @@ fn the_cuda_11_wheels_get_the_shared_runtime_as_they_have_no_other() {
     cuda.link(["cudart"]).unwrap();
     assert_eq!(linked(&cuda), "dylib=cudart");
     let printed = tree.link_and_run(&cuda, &program_calling(&["cudaGetDeviceCount"]));
-    assert!(is_runtime_status(printed.split(' ').nth(1).unwrap()), "{printed}");
+    assert!(
+        is_runtime_status(printed.split(' ').nth(1).unwrap()),
+        "{printed}"
+    );
 }
 
 /// Links one library alone. `getter` takes the property 0 and gives the major version; the others pull in real code.
@@ -38,38 +54,77 @@ fn assert_closure_is_whole(library: &str, getter: &str, major: u32, others: &str
     let tree = Tree::new();
     let cuda = tree.real("conda-12.8-static", &[]);
     cuda.link_static([library]).unwrap();
-    let keep =
-        |name: &str| format!("unsafe extern \"C\" {{ fn {name}(); }} std::hint::black_box({name} as *const ());");
-    let first = if getter.ends_with("Property") { "0 as _" } else { "out.as_mut_ptr()" };
+    let keep = |name: &str| {
+        format!("unsafe extern \"C\" {{ fn {name}(); }} std::hint::black_box({name} as *const ());")
+    };
+    let first = if getter.ends_with("Property") {
+        "0 as _"
+    } else {
+        "out.as_mut_ptr()"
+    };
     let source = format!(
         "unsafe extern \"C\" {{ fn {getter}(a: *mut i32, b: *mut i32) -> i32; }}
         fn main() {{ {} let mut out = [0]; print!(\"{{}} {{}}\", unsafe {{ {getter}({first}, out.as_mut_ptr()) }}, out[0]); }}",
         others.split(' ').map(keep).collect::<String>()
     );
-    assert_eq!(tree.link_and_run(&cuda, &source), format!("0 {major}"), "{library}");
+    assert_eq!(
+        tree.link_and_run(&cuda, &source),
+        format!("0 {major}"),
+        "{library}"
+    );
     assert!(!linked(&cuda).contains("dylib"), "{}", linked(&cuda));
 }
 
 #[test]
 fn static_closures_of_the_largest_libraries_are_whole() {
-    assert_closure_is_whole("cublas", "cublasGetProperty", 12, "cublasCreate_v2 cublasSgemm_v2");
-    assert_closure_is_whole("cusolver", "cusolverGetProperty", 11, "cusolverDnSgesvd cusolverSpXcsrmetisndHost");
+    assert_closure_is_whole(
+        "cublas",
+        "cublasGetProperty",
+        12,
+        "cublasCreate_v2 cublasSgemm_v2",
+    );
+    assert_closure_is_whole(
+        "cusolver",
+        "cusolverGetProperty",
+        11,
+        "cusolverDnSgesvd cusolverSpXcsrmetisndHost",
+    );
 }
 
 #[test]
 fn static_closures_of_the_other_libraries_are_whole() {
     for (library, getter, value, others) in [
         ("cublasLt", "cublasLtGetProperty", 12, "cublasLtMatmul"),
-        ("cusparse", "cusparseGetProperty", 12, "cusparseCreate cusparseSpMMOp_createPlan"),
+        (
+            "cusparse",
+            "cusparseGetProperty",
+            12,
+            "cusparseCreate cusparseSpMMOp_createPlan",
+        ),
         ("curand", "curandGetProperty", 10, "curandGenerateNormal"),
         ("cufft", "cufftGetProperty", 11, "cufftPlan1d cufftExecC2C"),
         ("cufftw", "cufftGetProperty", 11, "fftwf_plan_dft_1d"),
         ("nvjpeg", "nvjpegGetProperty", 12, "nvjpegDecode"),
         ("nvrtc", "nvrtcVersion", 8, "nvrtcCompileProgram"),
-        ("nvJitLink", "nvJitLinkVersion", 8, "__nvJitLinkComplete_12_8"),
-        ("nvptxcompiler", "nvPTXCompilerGetVersion", 8, "nvPTXCompilerCompile"),
+        (
+            "nvJitLink",
+            "nvJitLinkVersion",
+            8,
+            "__nvJitLinkComplete_12_8",
+        ),
+        (
+            "nvptxcompiler",
+            "nvPTXCompilerGetVersion",
+            8,
+            "nvPTXCompilerCompile",
+        ),
         ("cufile", "cuFileGetVersion", 1130, "cuFileRead"),
-        ("cufile_rdma", "cuFileGetVersion", 1130, "rdma_buffer_reg rdma_open_device_target"),
+        (
+            "cufile_rdma",
+            "cuFileGetVersion",
+            1130,
+            "rdma_buffer_reg rdma_open_device_target",
+        ),
         ("cupti", "cuptiGetVersion", 26, "cuptiActivityEnable"),
     ] {
         assert_closure_is_whole(library, getter, value, others);
@@ -97,7 +152,8 @@ fn the_static_demangler_and_profiler_host_work() {
 fn every_static_npp_library_links() {
     let tree = Tree::new();
     let cuda = tree.real("conda-12.8-static", &[]);
-    cuda.link_static(cuda_build::catalog::static_libs().filter(|name| name.starts_with("npp"))).unwrap();
+    cuda.link_static(cuda_build::catalog::static_libs().filter(|name| name.starts_with("npp")))
+        .unwrap();
     let functions = [
         "iAdd_8u_C1RSfs",
         "iRGBToGray_8u_C3C1R",
@@ -110,7 +166,9 @@ fn every_static_npp_library_links() {
         "sAdd_32f",
     ];
     let keep = |name| {
-        format!("unsafe extern \"C\" {{ fn npp{name}_Ctx(); }} std::hint::black_box(npp{name}_Ctx as *const ());")
+        format!(
+            "unsafe extern \"C\" {{ fn npp{name}_Ctx(); }} std::hint::black_box(npp{name}_Ctx as *const ());"
+        )
     };
     let source = format!(
         "unsafe extern \"C\" {{ fn nppGetLibVersion() -> *const i32; }} fn main() {{ {} print!(\"{{}}\", unsafe {{ *nppGetLibVersion() }}); }}",
@@ -131,8 +189,14 @@ fn any_sequence_of_calls_links() {
         let tree = Tree::new();
         let cuda = tree.real("conda-12.8-static", &[]);
         order.iter().for_each(|&index| calls[index](&cuda).unwrap());
-        let printed = tree.link_and_run(&cuda, &program_calling(&["curandGetVersion", "cudaRuntimeGetVersion"]));
-        assert_eq!(printed, "curandGetVersion 0 10309\ncudaRuntimeGetVersion 0 12080\n");
+        let printed = tree.link_and_run(
+            &cuda,
+            &program_calling(&["curandGetVersion", "cudaRuntimeGetVersion"]),
+        );
+        assert_eq!(
+            printed,
+            "curandGetVersion 0 10309\ncudaRuntimeGetVersion 0 12080\n"
+        );
     }
 }
 
@@ -141,8 +205,14 @@ fn a_whole_archive_keeps_what_nothing_calls() {
     let tree = Tree::new();
     let cuda = tree.real("conda-12.9", &[]);
     cuda.link_whole_archive(["cudart"]).unwrap();
-    succeed(tree.rustc("rustc", &cuda, "fn main() {}").arg("-Clink-dead-code"));
-    assert_has(&succeed(clean_command("nm").arg(tree.path("program"))), &[" cudaMalloc\n"]);
+    succeed(
+        tree.rustc("rustc", &cuda, "fn main() {}")
+            .arg("-Clink-dead-code"),
+    );
+    assert_has(
+        &succeed(clean_command("nm").arg(tree.path("program"))),
+        &[" cudaMalloc\n"],
+    );
 }
 
 #[test]
@@ -150,10 +220,15 @@ fn shared_libraries_bring_what_they_need() {
     let tree = Tree::new();
     let cuda = tree.real("wheels-13.0-math", &[]);
     cuda.link(["cublas", "nccl", "cudart"]).unwrap();
-    let printed =
-        tree.link_and_run(&cuda, &program_calling(&["ncclGetVersion", "cudaGetDeviceCount", "cublasCreate_v2"]));
+    let printed = tree.link_and_run(
+        &cuda,
+        &program_calling(&["ncclGetVersion", "cudaGetDeviceCount", "cublasCreate_v2"]),
+    );
     let words: Vec<&str> = printed.split_whitespace().collect();
-    assert!(words[2] == "22809" && is_runtime_status(words[4]), "{printed}");
+    assert!(
+        words[2] == "22809" && is_runtime_status(words[4]),
+        "{printed}"
+    );
 }
 
 #[test]
@@ -161,7 +236,10 @@ fn nvtx_links_under_its_old_name() {
     let tree = Tree::new();
     let cuda = tree.real("wheels-13.0", &[]);
     cuda.link(["nvToolsExt"]).unwrap();
-    assert_eq!(tree.link_and_run(&cuda, &program_calling(&["nvtxRangePop"])), "nvtxRangePop -2 0\n");
+    assert_eq!(
+        tree.link_and_run(&cuda, &program_calling(&["nvtxRangePop"])),
+        "nvtxRangePop -2 0\n"
+    );
 }
 
 #[test]
@@ -170,9 +248,16 @@ fn a_run_path_lets_the_program_start_by_itself() {
     let cuda = tree.real("wheels-12.9", &[]);
     cuda.link_dynamic(["cudart", "nvrtc"]).unwrap();
     cuda.emit_rpath().unwrap();
-    succeed(&mut tree.rustc("rustc", &cuda, &program_calling(&["cudaRuntimeGetVersion", "nvrtcVersion"])));
+    succeed(&mut tree.rustc(
+        "rustc",
+        &cuda,
+        &program_calling(&["cudaRuntimeGetVersion", "nvrtcVersion"]),
+    ));
     std::fs::remove_dir_all(tree.path("out")).unwrap();
-    assert_has(&succeed(&mut clean_command(tree.path("program"))), &["cudaRuntimeGetVersion 0 12090"]);
+    assert_has(
+        &succeed(&mut clean_command(tree.path("program"))),
+        &["cudaRuntimeGetVersion 0 12090"],
+    );
 }
 
 #[test]
@@ -183,11 +268,18 @@ fn the_driver_links_without_one_and_the_program_gets_the_real_one() {
         cuda.link(["cuda"]).unwrap();
         let staged = said(&cuda, "rustc-link-search")[0].replace("native=", "");
         for linker in LINKERS {
-            let source = program_calling(&["cuDriverGetVersion", "cuMemGetInfo_v2", "cuStreamQuery_ptsz"]);
+            let source = program_calling(&[
+                "cuDriverGetVersion",
+                "cuMemGetInfo_v2",
+                "cuStreamQuery_ptsz",
+            ]);
             succeed(tree.rustc("rustc", &cuda, &source).arg(linker));
             let path = format!("{staged}:{}", driver_dir().display());
             let printed = succeed(clean_command(tree.path("program")).env("LD_LIBRARY_PATH", path));
-            assert_has(&printed, &["cuDriverGetVersion 0 12020", "cuMemGetInfo_v2 3 "]);
+            assert_has(
+                &printed,
+                &["cuDriverGetVersion 0 12020", "cuMemGetInfo_v2 3 "],
+            );
         }
     }
 }
@@ -202,21 +294,41 @@ fn the_stub_for_wheels_has_every_function_of_nvidias() {
         succeed(clean_command("nm").args(["-D", "--defined-only", "-j", &stub]))
     };
     let (ours, nvidias) = (exports("wheels-12.9"), exports("conda-12.9"));
-    let missing: Vec<&str> =
-        nvidias.lines().filter(|name| !name.starts_with("cudbg") && !ours.lines().any(|own| own == *name)).collect();
+    let missing: Vec<&str> = nvidias
+        .lines()
+        .filter(|name| !name.starts_with("cudbg") && !ours.lines().any(|own| own == *name))
+        .collect();
     assert_eq!(missing, [""; 0]);
 }
 
 #[test]
 fn the_driver_links_without_a_toolkit() {
     let (tree, driver) = (Tree::new(), driver_dir());
-    assert_refused(tree.config(&[]).link_driver(), cuda_build::ErrorKind::NotFound, &["driver is not installed"]);
-    tree.config(&[("LD_LIBRARY_PATH", driver.to_str().unwrap())]).link_driver().unwrap();
-    let staged = std::fs::read_dir(tree.path("out/cuda-build")).unwrap().flatten().map(|entry| entry.path());
+    assert_refused(
+        tree.config(&[]).link_driver(),
+        cuda_build::ErrorKind::NotFound,
+        &["driver is not installed"],
+    );
+    tree.config(&[("LD_LIBRARY_PATH", driver.to_str().unwrap())])
+        .link_driver()
+        .unwrap();
+    let staged = std::fs::read_dir(tree.path("out/cuda-build"))
+        .unwrap()
+        .flatten()
+        .map(|entry| entry.path());
     let mut rustc = clean_command("rustc");
-    rustc.args(staged.map(|dir| format!("-L{}", dir.display()))).args(["-ldylib=cuda", "--edition=2024", "-o"]);
-    succeed(rustc.arg(tree.path("program")).arg(tree.write("a.rs", program_calling(&["cuDriverGetVersion"]))));
-    assert_has(&succeed(clean_command(tree.path("program")).env("LD_LIBRARY_PATH", driver)), &["0 12020"]);
+    rustc
+        .args(staged.map(|dir| format!("-L{}", dir.display())))
+        .args(["-ldylib=cuda", "--edition=2024", "-o"]);
+    succeed(
+        rustc
+            .arg(tree.path("program"))
+            .arg(tree.write("a.rs", program_calling(&["cuDriverGetVersion"]))),
+    );
+    assert_has(
+        &succeed(clean_command(tree.path("program")).env("LD_LIBRARY_PATH", driver)),
+        &["0 12020"],
+    );
 }
 
 #[test]
@@ -225,5 +337,8 @@ fn nvml_links_against_its_stub_and_asks_for_the_real_one() {
     let cuda = tree.real("conda-12.9", &[]);
     cuda.link(["nvml"]).unwrap();
     succeed(&mut tree.rustc("rustc", &cuda, &program_calling(&["nvmlInit_v2"])));
-    assert_has(&succeed(clean_command("readelf").arg("-d").arg(tree.path("program"))), &["[libnvidia-ml.so.1]"]);
+    assert_has(
+        &succeed(clean_command("readelf").arg("-d").arg(tree.path("program"))),
+        &["[libnvidia-ml.so.1]"],
+    );
 }

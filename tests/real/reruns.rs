@@ -22,14 +22,25 @@ fn version_printer(tree: &Tree, name: &str, probe: &str) {
 #[test]
 fn installing_switching_and_upgrading_rerun_the_script_and_nothing_else_does() {
     let tree = Tree::new();
-    let machine = format!("cuda.environment(cuda_build::Environment::current().system_root({:?}))", tree.path(""));
+    let machine = format!(
+        "cuda.environment(cuda_build::Environment::current().system_root({:?}))",
+        tree.path("")
+    );
     version_printer(&tree, "switch", &machine);
     let assert_prints = |toolkit: &Path, expected: &str| {
-        assert_eq!(succeed(&mut tree.cargo("switch", toolkit, "run -q")), expected);
+        assert_eq!(
+            succeed(&mut tree.cargo("switch", toolkit, "run -q")),
+            expected
+        );
         assert_does_nothing(&mut tree.cargo("switch", toolkit, "build"));
     };
-    let backdate =
-        || succeed(clean_command("find").arg(tree.path("usr")).args("-exec touch -h -d 2020-01-01 {} +".split(' ')));
+    let backdate = || {
+        succeed(
+            clean_command("find")
+                .arg(tree.path("usr"))
+                .args("-exec touch -h -d 2020-01-01 {} +".split(' ')),
+        )
+    };
     let unset = Path::new("");
     assert_prints(unset, "None false");
     assert_prints(&installed("wheels-12.9"), "Some(\"12.9.0\") false");
@@ -37,9 +48,10 @@ fn installing_switching_and_upgrading_rerun_the_script_and_nothing_else_does() {
     tree.installer("usr/local/cuda-a", (12, 4));
     tree.link("usr/local/cuda", "cuda-a");
     assert_prints(unset, "Some(\"12.4.0\") false");
-    assert_does_nothing(
-        tree.cargo("switch", unset, "build").env("PATH", format!("/editor:{}", std::env::var("PATH").unwrap())),
-    );
+    assert_does_nothing(tree.cargo("switch", unset, "build").env(
+        "PATH",
+        format!("/editor:{}", std::env::var("PATH").unwrap()),
+    ));
     tree.installer("usr/local/cuda-b", (13, 0));
     tree.link("usr/local/cuda", "cuda-b");
     backdate();
@@ -56,7 +68,10 @@ fn cargo_notices_edited_new_and_shadowing_files_and_profiles_share_the_cache() {
     let script = r#"let generated = cuda_build::out_dir()?; std::fs::write(generated.join("generated.h"), "")?;
         cuda.probe()?.kernels().dir("k").include("first").include("second").include(generated).module("ptx.rs").ptx()?;"#;
     tree.package("fresh", script, "");
-    tree.write("fresh/src/main.rs", r#"include!(concat!(env!("OUT_DIR"), "/ptx.rs")); fn main() { print!("{A}"); }"#);
+    tree.write(
+        "fresh/src/main.rs",
+        r#"include!(concat!(env!("OUT_DIR"), "/ptx.rs")); fn main() { print!("{A}"); }"#,
+    );
     // The tree's name makes the source new to the target directory's cache.
     tree.write(
         "fresh/k/a.cu",
@@ -72,8 +87,14 @@ fn cargo_notices_edited_new_and_shadowing_files_and_profiles_share_the_cache() {
         cargo
     };
     for (header, value) in [("second", "1111"), ("second", "2222"), ("first", "3333")] {
-        tree.write(&format!("fresh/{header}/value.h"), format!("#define VALUE {value}"));
-        assert_has(&succeed(&mut cargo("run -vv")), &["cuda-build: compiling k/a.cu: ", value]);
+        tree.write(
+            &format!("fresh/{header}/value.h"),
+            format!("#define VALUE {value}"),
+        );
+        assert_has(
+            &succeed(&mut cargo("run -vv")),
+            &["cuda-build: compiling k/a.cu: ", value],
+        );
         assert_does_nothing(&mut cargo("build"));
     }
     assert_has(
@@ -88,12 +109,19 @@ fn cargo_notices_edited_new_and_shadowing_files_and_profiles_share_the_cache() {
 fn a_cache_directory_serves_another_checkout() {
     let tree = Tree::new();
     for (name, cached) in [("checkout", 0), ("other-checkout", 1)] {
-        tree.package(name, r#"cuda.probe()?.kernels().dir("k").relocatable(true).compile("same")?;"#, "");
+        tree.package(
+            name,
+            r#"cuda.probe()?.kernels().dir("k").relocatable(true).compile("same")?;"#,
+            "",
+        );
         tree.write(&format!("{name}/src/lib.rs"), "");
         tree.write(&format!("{name}/k/a.cu"), "#include \"a.h\"");
         tree.write(&format!("{name}/k/a.h"), "__global__ void f() {}");
         let printed = succeed(&mut tree.cargo(name, installed("wheels-13.0"), "check -vv"));
-        assert_has(&printed, &[&format!("{cached} of 1 kernel files are up to date")]);
+        assert_has(
+            &printed,
+            &[&format!("{cached} of 1 kernel files are up to date")],
+        );
         assert_eq!(printed.contains("device-linking"), cached == 0);
     }
 }

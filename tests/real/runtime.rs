@@ -4,7 +4,9 @@ use std::ffi::{CStr, c_char, c_void};
 use std::path::{Path, PathBuf};
 use std::ptr::{null, null_mut};
 
-use cuda_build::ErrorKind::{BadSetting, Incompatible, InsufficientMetadata, NotAvailable, NotFound, UnknownName};
+use cuda_build::ErrorKind::{
+    BadSetting, Incompatible, InsufficientMetadata, NotAvailable, NotFound, UnknownName,
+};
 use cuda_build::runtime::{self, Loader, load};
 use cuda_build::{FoundVia, Version};
 
@@ -13,7 +15,11 @@ use crate::support::*;
 type Outcome = Result<(), Box<dyn std::error::Error>>;
 
 fn succeeded(status: i32, call: &str) -> Outcome {
-    if status == 0 { Ok(()) } else { Err(format!("{call} returned {status}").into()) }
+    if status == 0 {
+        Ok(())
+    } else {
+        Err(format!("{call} returned {status}").into())
+    }
 }
 
 cuda_build::checked! {
@@ -39,8 +45,13 @@ fn compiled(source: &CStr) -> (Outcome, i32) {
     let mut programs = [null_mut(); 2];
     // SAFETY: the declarations are those of nvrtc.h, and the source outlives both programs.
     unsafe {
-        programs.iter_mut().for_each(|program| nvrtcCreateProgram(program, source.as_ptr(), null(), 0, 0, 0).unwrap());
-        (compile(programs[0], 0, 0), compile::unchecked(programs[1], 0, 0).unwrap())
+        programs.iter_mut().for_each(|program| {
+            nvrtcCreateProgram(program, source.as_ptr(), null(), 0, 0, 0).unwrap()
+        });
+        (
+            compile(programs[0], 0, 0),
+            compile::unchecked(programs[1], 0, 0).unwrap(),
+        )
     }
 }
 
@@ -68,13 +79,22 @@ fn nvrtc_compiles_and_agrees_with_its_build_time_snapshot() {
             let (tree, loaded) = (Tree::new(), runtime::nvrtc());
             let cuda = tree.real(name, &[]);
             assert_eq!(loaded, cuda.nvrtc());
-            assert_eq!((loaded.lto_ir, loaded.nvvm, loaded.version.as_ref()), (lto_ir, nvvm, Some(cuda.version())));
+            assert_eq!(
+                (loaded.lto_ir, loaded.nvvm, loaded.version.as_ref()),
+                (lto_ir, nvvm, Some(cuda.version()))
+            );
             assert!(loaded.available && loaded.ptx && loaded.cubin && loaded.name_expressions);
             cuda.emit_nvrtc_cfgs();
-            assert_eq!(said(&cuda, "rustc-cfg").contains(&"nvrtc_lto_ir".to_owned()), lto_ir);
+            assert_eq!(
+                said(&cuda, "rustc-cfg").contains(&"nvrtc_lto_ir".to_owned()),
+                lto_ir
+            );
             assert!(matches!(compiled(c"__global__ void f() {}"), (Ok(()), 0)));
             let (checked, status) = compiled(c"broken");
-            assert_eq!((checked.unwrap_err().to_string().as_str(), status), ("compile returned 6", 6));
+            assert_eq!(
+                (checked.unwrap_err().to_string().as_str(), status),
+                ("compile returned 6", 6)
+            );
         });
     }
 }
@@ -83,13 +103,24 @@ fn nvrtc_compiles_and_agrees_with_its_build_time_snapshot() {
 fn linked_functions_are_checked_too() {
     // SAFETY: the declaration is that of stdlib.h.
     let (zero, other, unchecked) = unsafe { (abs(0), abs(-2), abs::unchecked(-2)) };
-    assert_eq!((zero.is_ok(), other.unwrap_err().to_string().as_str(), unchecked), (true, "abs returned 2", 2));
+    assert_eq!(
+        (
+            zero.is_ok(),
+            other.unwrap_err().to_string().as_str(),
+            unchecked
+        ),
+        (true, "abs returned 2", 2)
+    );
 }
 
 #[test]
 fn without_cuda_every_answer_has_a_reason() {
     in_own_process("off", &[("CUDA_BUILD_DISABLE", "1".as_ref())], || {
-        assert!(!runtime::has_cuda() && !runtime::has_cuda_gpu() && !runtime::per_thread_stream_supported());
+        assert!(
+            !runtime::has_cuda()
+                && !runtime::has_cuda_gpu()
+                && !runtime::per_thread_stream_supported()
+        );
         assert_refused(runtime::driver_version(), NotFound, &["CUDA_BUILD_DISABLE"]);
         let nvrtc = runtime::nvrtc();
         assert!(!nvrtc.available && !nvrtc.ptx && nvrtc.diagnostic.is_some());
@@ -103,17 +134,34 @@ fn without_cuda_every_answer_has_a_reason() {
 fn the_real_driver_answers_and_a_stub_before_it_is_passed_over() {
     let tree = Tree::new();
     let stubs = installed("conda-12.9").join("targets/x86_64-linux/lib/stubs");
-    tree.write("libs/libcuda.so.1", std::fs::read(stubs.join("libcuda.so")).unwrap());
+    tree.write(
+        "libs/libcuda.so.1",
+        std::fs::read(stubs.join("libcuda.so")).unwrap(),
+    );
     let path = list(&[tree.path("libs"), driver_dir()]);
     in_own_process("535", &[("LD_LIBRARY_PATH", &path)], || {
         let mut version = 0;
         // SAFETY: the declaration is that of cuda.h, and the other function is never found.
         let (status, missing) = unsafe { (cuDriverGetVersion(&raw mut version), cuNothing()) };
-        assert_eq!((status.unwrap(), version, runtime::driver_version().unwrap()), (0, 12020, Version::new(12, 2, 0)));
+        assert_eq!(
+            (status.unwrap(), version, runtime::driver_version().unwrap()),
+            (0, 12020, Version::new(12, 2, 0))
+        );
         assert_refused(missing, NotFound, &["does not export cuNothing"]);
-        assert!(runtime::has_cuda() && runtime::per_thread_stream_supported() && !runtime::has_cuda_gpu());
-        assert_has(&runtime::usable_gpus().unwrap_err().to_string(), &["cuInit returned"]);
-        assert!(!std::fs::read_to_string("/proc/self/maps").unwrap().contains("libs/libcuda"));
+        assert!(
+            runtime::has_cuda()
+                && runtime::per_thread_stream_supported()
+                && !runtime::has_cuda_gpu()
+        );
+        assert_has(
+            &runtime::usable_gpus().unwrap_err().to_string(),
+            &["cuInit returned"],
+        );
+        assert!(
+            !std::fs::read_to_string("/proc/self/maps")
+                .unwrap()
+                .contains("libs/libcuda")
+        );
     });
 }
 
@@ -127,7 +175,10 @@ fn gpus_are_listed_with_their_capabilities() {
             .iter()
             .map(|gpu| (gpu.ordinal, gpu.name.as_str(), gpu.capability))
             .collect();
-        assert_eq!((gpus, runtime::has_cuda_gpu()), (vec![(0, "Mock", 89), (1, "Mock", 75)], true));
+        assert_eq!(
+            (gpus, runtime::has_cuda_gpu()),
+            (vec![(0, "Mock", 89), (1, "Mock", 75)], true)
+        );
     });
 }
 
@@ -137,14 +188,24 @@ fn dependencies_load_first_and_threads_share_one_answer() {
         let threads = [(); 8].map(|()| std::thread::spawn(|| load("CUSOLVER").unwrap()));
         let [first, others @ ..] = threads.map(|thread| thread.join().unwrap());
         assert!(others.iter().all(|other| std::ptr::eq(*other, first)));
-        assert_eq!((first.name(), first.found_via()), ("cusolver", &FoundVia::Variable("CUDA_HOME".to_owned())));
+        assert_eq!(
+            (first.name(), first.found_via()),
+            ("cusolver", &FoundVia::Variable("CUDA_HOME".to_owned()))
+        );
         let dependency = load("cublasLt").unwrap();
-        assert!(dependency.path().starts_with(installed("conda-11.8")) && !dependency.was_already_loaded());
+        assert!(
+            dependency.path().starts_with(installed("conda-11.8"))
+                && !dependency.was_already_loaded()
+        );
     });
-    in_own_process("add-on", &[("CUDA_HOME", &installed("wheels-13.0-math"))], || {
-        assert!(load("nccl").unwrap().address("ncclGetVersion").is_ok());
-        assert_refused(load("cufft"), NotFound, &["CUDA_HOME"]);
-    });
+    in_own_process(
+        "add-on",
+        &[("CUDA_HOME", &installed("wheels-13.0-math"))],
+        || {
+            assert!(load("nccl").unwrap().address("ncclGetVersion").is_ok());
+            assert_refused(load("cufft"), NotFound, &["CUDA_HOME"]);
+        },
+    );
 }
 
 #[test]
@@ -158,27 +219,75 @@ fn the_greatest_version_wins_unless_something_narrows_it() {
         });
     };
     assert_loads("greatest", &plain, Loader::new(), lib_13());
-    assert_loads("range", &plain, Loader::new().version("12"), lib_12("cuda_nvrtc"));
-    assert_loads("root", &plain, Loader::new().root(installed("wheels-12.9")), lib_12("cuda_nvrtc"));
+    assert_loads(
+        "range",
+        &plain,
+        Loader::new().version("12"),
+        lib_12("cuda_nvrtc"),
+    );
+    assert_loads(
+        "root",
+        &plain,
+        Loader::new().root(installed("wheels-12.9")),
+        lib_12("cuda_nvrtc"),
+    );
     assert_loads(
         "file",
         &plain,
         Loader::new().library("NVRTC", lib_12("cuda_nvrtc").join("libnvrtc.so.12")),
         lib_12("cuda_nvrtc"),
     );
-    assert_loads("old driver", &with_driver, Loader::new(), lib_12("cuda_nvrtc"));
+    assert_loads(
+        "old driver",
+        &with_driver,
+        Loader::new(),
+        lib_12("cuda_nvrtc"),
+    );
 }
 
 #[test]
 fn a_pin_that_cannot_be_met_is_an_error() {
     let tree = Tree::new();
-    tree.write("bare/libcudart.so.12", std::fs::read(lib_12("cuda_runtime").join("libcudart.so.12")).unwrap());
+    tree.write(
+        "bare/libcudart.so.12",
+        std::fs::read(lib_12("cuda_runtime").join("libcudart.so.12")).unwrap(),
+    );
     for (case, loader, path, kind, piece) in [
-        ("range", Loader::new().version("12"), lib_13(), Incompatible, "outside the program's range"),
-        ("root", Loader::new().root(installed("cuobjdump")), lib_13(), NotFound, "that the program set"),
-        ("file", Loader::new().library("cudart", "/nowhere.so"), lib_13(), NotFound, "/nowhere.so"),
-        ("minor", Loader::new().version(">=12.4"), tree.path("bare"), InsufficientMetadata, ">=12.4"),
-        ("driver", Loader::new(), list(&[lib_13(), driver_dir()]), Incompatible, "needs driver 580"),
+        (
+            "range",
+            Loader::new().version("12"),
+            lib_13(),
+            Incompatible,
+            "outside the program's range",
+        ),
+        (
+            "root",
+            Loader::new().root(installed("cuobjdump")),
+            lib_13(),
+            NotFound,
+            "that the program set",
+        ),
+        (
+            "file",
+            Loader::new().library("cudart", "/nowhere.so"),
+            lib_13(),
+            NotFound,
+            "/nowhere.so",
+        ),
+        (
+            "minor",
+            Loader::new().version(">=12.4"),
+            tree.path("bare"),
+            InsufficientMetadata,
+            ">=12.4",
+        ),
+        (
+            "driver",
+            Loader::new(),
+            list(&[lib_13(), driver_dir()]),
+            Incompatible,
+            "needs driver 580",
+        ),
     ] {
         in_own_process(case, &[("LD_LIBRARY_PATH", &path)], || {
             loader.install().unwrap();
@@ -190,18 +299,34 @@ fn a_pin_that_cannot_be_met_is_an_error() {
 #[test]
 fn a_copy_in_the_process_is_reused_and_the_rest_must_belong_with_it() {
     let preloaded = lib_12("cuda_runtime").join("libcudart.so.12");
-    in_own_process("preloaded", &[("LD_PRELOAD", &preloaded), ("LD_LIBRARY_PATH", &lib_13())], || {
-        let cudart = load("cudart").unwrap();
-        assert_eq!(
-            (cudart.path(), cudart.was_already_loaded(), cudart.found_via()),
-            (&*preloaded, true, &FoundVia::Process)
-        );
-        assert_refused(load("nvvm"), Incompatible, &["does not belong with", "CUDA 12.9"]);
-    });
-    in_own_process("nvJitLink", &[("CUDA_PATH", &installed("wheels-old-nvjitlink"))], || {
-        load("nvrtc").unwrap();
-        assert_refused(load("nvJitLink"), Incompatible, &["older than NVRTC"]);
-    });
+    in_own_process(
+        "preloaded",
+        &[("LD_PRELOAD", &preloaded), ("LD_LIBRARY_PATH", &lib_13())],
+        || {
+            let cudart = load("cudart").unwrap();
+            assert_eq!(
+                (
+                    cudart.path(),
+                    cudart.was_already_loaded(),
+                    cudart.found_via()
+                ),
+                (&*preloaded, true, &FoundVia::Process)
+            );
+            assert_refused(
+                load("nvvm"),
+                Incompatible,
+                &["does not belong with", "CUDA 12.9"],
+            );
+        },
+    );
+    in_own_process(
+        "nvJitLink",
+        &[("CUDA_PATH", &installed("wheels-old-nvjitlink"))],
+        || {
+            load("nvrtc").unwrap();
+            assert_refused(load("nvJitLink"), Incompatible, &["older than NVRTC"]);
+        },
+    );
 }
 
 #[test]
@@ -209,8 +334,15 @@ fn neither_a_stub_nor_the_current_directory_is_loaded() {
     let tree = Tree::new();
     let stub = installed("conda-12.9").join("targets/x86_64-linux/lib/stubs/libnvrtc.so");
     tree.write("libs/libnvrtc.so.12", std::fs::read(stub).unwrap());
-    in_own_process("stub", &[("LD_LIBRARY_PATH", &list(&[tree.path("libs"), ".".into(), "".into()]))], || {
-        std::env::set_current_dir(lib_13()).unwrap();
-        assert_refused(load("nvrtc"), NotFound, &["is a stub"]);
-    });
+    in_own_process(
+        "stub",
+        &[(
+            "LD_LIBRARY_PATH",
+            &list(&[tree.path("libs"), ".".into(), "".into()]),
+        )],
+        || {
+            std::env::set_current_dir(lib_13()).unwrap();
+            assert_refused(load("nvrtc"), NotFound, &["is a stub"]);
+        },
+    );
 }

@@ -16,7 +16,10 @@ pub(crate) const WINDOWS: &str = "x86_64-pc-windows-msvc";
 /// A real toolkit, by its name in `scripts/toolkits.sh`.
 pub(crate) fn installed(name: &str) -> PathBuf {
     let store = Path::new(CHECKOUT).join(".toolkits");
-    assert!(store.join(format!("{name}.done")).exists(), "{name} is not installed; run scripts/test.sh");
+    assert!(
+        store.join(format!("{name}.done")).exists(),
+        "{name} is not installed; run scripts/test.sh"
+    );
     store.join(name)
 }
 
@@ -45,8 +48,13 @@ pub(crate) fn assert_refused<T: Debug>(result: Result<T, Error>, kind: ErrorKind
 
 /// Whether the command succeeded, and all that it printed.
 pub(crate) fn outcome(command: &mut Command) -> (bool, String) {
-    let output = command.output().unwrap_or_else(|cause| panic!("{command:?}: {cause}"));
-    (output.status.success(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
+    let output = command
+        .output()
+        .unwrap_or_else(|cause| panic!("{command:?}: {cause}"));
+    (
+        output.status.success(),
+        String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned(),
+    )
 }
 
 #[track_caller]
@@ -67,8 +75,19 @@ pub(crate) fn fail(command: &mut Command) -> String {
 pub(crate) fn clean_command(program: impl AsRef<Path>) -> Command {
     let mut command = Command::new(program.as_ref());
     for (name, _) in std::env::vars_os() {
-        let starts = ["CUDA", "NVCC", "CONDA_PREFIX", "VIRTUAL_ENV", "LD_LIBRARY_PATH", "RUSTFLAGS", "OUT_DIR"];
-        if starts.iter().any(|start| name.to_string_lossy().starts_with(start)) {
+        let starts = [
+            "CUDA",
+            "NVCC",
+            "CONDA_PREFIX",
+            "VIRTUAL_ENV",
+            "LD_LIBRARY_PATH",
+            "RUSTFLAGS",
+            "OUT_DIR",
+        ];
+        if starts
+            .iter()
+            .any(|start| name.to_string_lossy().starts_with(start))
+        {
             command.env_remove(name);
         }
     }
@@ -78,7 +97,12 @@ pub(crate) fn clean_command(program: impl AsRef<Path>) -> Command {
 /// The values of one kind of directive.
 pub(crate) fn said(toolkit: &Toolkit, key: &str) -> Vec<String> {
     let start = format!("cargo:{key}=");
-    toolkit.directives().iter().filter_map(|line| line.strip_prefix(&start)).map(str::to_owned).collect()
+    toolkit
+        .directives()
+        .iter()
+        .filter_map(|line| line.strip_prefix(&start))
+        .map(str::to_owned)
+        .collect()
 }
 
 /// The lines that `cargo build -vv` shows.
@@ -94,7 +118,9 @@ pub(crate) fn progress(toolkit: &Toolkit) -> String {
 /// The libraries on the link line, without the system's and our own.
 pub(crate) fn linked(toolkit: &Toolkit) -> String {
     let mut names = said(toolkit, "rustc-link-lib");
-    names.retain(|name| !name.contains("cuda_build_") && !["dl", "rt", "pthread", "m"].contains(&name.as_str()));
+    names.retain(|name| {
+        !name.contains("cuda_build_") && !["dl", "rt", "pthread", "m"].contains(&name.as_str())
+    });
     names.join(" ")
 }
 
@@ -110,7 +136,10 @@ pub(crate) fn in_own_process(case: &str, variables: &[(&str, &Path)], body: impl
         Err(_) => {
             let test = std::thread::current().name().unwrap().to_owned();
             let mut command = clean_command(std::env::current_exe().unwrap());
-            command.args(["--exact", &test, "--nocapture"]).env(MARK, case).envs(variables.iter().copied());
+            command
+                .args(["--exact", &test, "--nocapture"])
+                .env(MARK, case)
+                .envs(variables.iter().copied());
             assert_has(&succeed(&mut command), &[&format!("finished {case}")]);
         }
     }

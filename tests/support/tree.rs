@@ -19,9 +19,18 @@ pub(crate) struct Tree {
 fn hollow_content(path: &str) -> Vec<u8> {
     let mut elf = b"\x7fELF\x02\x01\x01".to_vec();
     elf.resize(64, 0);
-    elf[18] = if path.contains("sbsa") || path.contains("aarch64") { 183 } else { 62 };
-    let archive =
-        |member: &[u8]| [format!("!<arch>\n{:48}{:<10}`\n", "a.o/", member.len()).as_bytes(), member].concat();
+    elf[18] = if path.contains("sbsa") || path.contains("aarch64") {
+        183
+    } else {
+        62
+    };
+    let archive = |member: &[u8]| {
+        [
+            format!("!<arch>\n{:48}{:<10}`\n", "a.o/", member.len()).as_bytes(),
+            member,
+        ]
+        .concat()
+    };
     match Path::new(path).extension().and_then(OsStr::to_str) {
         Some("h" | "bc") => b"// hollow\n".to_vec(),
         Some("a") => archive(&elf),
@@ -34,13 +43,22 @@ fn hollow_content(path: &str) -> Vec<u8> {
 impl Tree {
     /// Its path has a space, as people's do.
     pub(crate) fn new() -> Self {
-        let dir = tempfile::Builder::new().prefix("cuda build ").tempdir().unwrap();
-        Self { root: dir.path().to_owned(), _deleted_on_drop: Some(dir) }
+        let dir = tempfile::Builder::new()
+            .prefix("cuda build ")
+            .tempdir()
+            .unwrap();
+        Self {
+            root: dir.path().to_owned(),
+            _deleted_on_drop: Some(dir),
+        }
     }
 
     /// The tree of another process.
     pub(crate) fn borrowed(root: impl Into<PathBuf>) -> Self {
-        Self { root: root.into(), _deleted_on_drop: None }
+        Self {
+            root: root.into(),
+            _deleted_on_drop: None,
+        }
     }
 
     pub(crate) fn path(&self, relative: &str) -> PathBuf {
@@ -68,7 +86,10 @@ impl Tree {
 
     /// Another process writes the file: one that we held open while a thread forked could not be run.
     pub(crate) fn script(&self, relative: &str, body: &str) -> PathBuf {
-        let (text, path) = (self.write("script.txt", format!("#!/bin/sh\n{body}\n")), self.place_for(relative));
+        let (text, path) = (
+            self.write("script.txt", format!("#!/bin/sh\n{body}\n")),
+            self.place_for(relative),
+        );
         succeed(Command::new("install").args([&text, &path]));
         path
     }
@@ -93,8 +114,14 @@ impl Tree {
 
     pub(crate) fn headers(&self, dir: &str, (major, minor): (u32, u32)) {
         let number = major * 1000 + minor * 10;
-        self.write(&format!("{dir}/cuda.h"), format!("#ifndef H\n#define CUDA_VERSION {number}\n#endif\n"));
-        self.write(&format!("{dir}/cuda_runtime_api.h"), format!("#define CUDART_VERSION  {number}\n"));
+        self.write(
+            &format!("{dir}/cuda.h"),
+            format!("#ifndef H\n#define CUDA_VERSION {number}\n#endif\n"),
+        );
+        self.write(
+            &format!("{dir}/cuda_runtime_api.h"),
+            format!("#define CUDART_VERSION  {number}\n"),
+        );
         self.files(dir, "cuda_runtime.h nvrtc.h crt/host_config.h");
     }
 
@@ -109,7 +136,10 @@ impl Tree {
     }
 
     pub(crate) fn tool(&self, relative: &str, (major, minor): (u32, u32)) {
-        self.script(relative, &format!("echo 'Cuda compilation tools, release {major}.{minor}, V{major}.{minor}.7'"));
+        self.script(
+            relative,
+            &format!("echo 'Cuda compilation tools, release {major}.{minor}, V{major}.{minor}.7'"),
+        );
     }
 
     pub(crate) fn compiler(&self, dir: &str, release: (u32, u32)) {
@@ -132,11 +162,23 @@ impl Tree {
 
     /// A working toolkit in the installer's layout, from conda's files.
     pub(crate) fn real_installer(&self, root: &str) -> PathBuf {
-        let (conda, path) = (installed("conda-12.9"), self.place_for(&format!("{root}/bin")));
+        let (conda, path) = (
+            installed("conda-12.9"),
+            self.place_for(&format!("{root}/bin")),
+        );
         let path = path.parent().unwrap();
-        succeed(Command::new("cp").arg("-rs").args(["bin", "nvvm", "targets"].map(|dir| conda.join(dir))).arg(path));
+        succeed(
+            Command::new("cp")
+                .arg("-rs")
+                .args(["bin", "nvvm", "targets"].map(|dir| conda.join(dir)))
+                .arg(path),
+        );
         // nvcc finds its toolkit from its own real path.
-        succeed(Command::new("cp").arg("--remove-destination").args([conda.join("bin/nvcc"), path.join("bin")]));
+        succeed(
+            Command::new("cp")
+                .arg("--remove-destination")
+                .args([conda.join("bin/nvcc"), path.join("bin")]),
+        );
         self.link(&format!("{root}/include"), "targets/x86_64-linux/include");
         self.link(&format!("{root}/lib64"), "targets/x86_64-linux/lib");
         path.to_owned()
@@ -158,9 +200,14 @@ impl Tree {
             }}",
             capabilities.iter().map(|capability| format!("{capability},")).collect::<String>()
         );
-        let (source, library) = (self.write("driver.c", source), self.place_for(&format!("{dir}/libcuda.so.1")));
+        let (source, library) = (
+            self.write("driver.c", source),
+            self.place_for(&format!("{dir}/libcuda.so.1")),
+        );
         succeed(
-            Command::new("gcc").args(["-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", "-o"]).args([library, source]),
+            Command::new("gcc")
+                .args(["-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", "-o"])
+                .args([library, source]),
         );
     }
 
@@ -170,7 +217,10 @@ impl Tree {
 
     /// A build script's view of this tree as the whole machine.
     pub(crate) fn config(&self, variables: &[(&str, &str)]) -> Config {
-        let mut environment = Environment::empty().system_root(self.path("")).var("HOST", LINUX).var("TARGET", LINUX);
+        let mut environment = Environment::empty()
+            .system_root(self.path(""))
+            .var("HOST", LINUX)
+            .var("TARGET", LINUX);
         fs::create_dir_all(self.path("out")).unwrap();
         environment = environment.var("OUT_DIR", self.path("out"));
         for (name, value) in variables {
@@ -189,6 +239,16 @@ impl Tree {
     /// A real toolkit, with the machine's compilers and this tree's `out` directory.
     pub(crate) fn real(&self, name: &str, variables: &[(&str, &str)]) -> Toolkit {
         let root = installed(name);
-        self.probe(&[&[("CUDA_PATH", root.to_str().unwrap()), ("PATH", "/usr/bin:/bin")], variables].concat()).unwrap()
+        self.probe(
+            &[
+                &[
+                    ("CUDA_PATH", root.to_str().unwrap()),
+                    ("PATH", "/usr/bin:/bin"),
+                ],
+                variables,
+            ]
+            .concat(),
+        )
+        .unwrap()
     }
 }

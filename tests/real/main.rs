@@ -1,0 +1,19 @@
+//! Tests on the real toolkits that `scripts/test.sh` installs. They fail without them.
+#![cfg(target_os = "linux")]
+
+mod bindings;
+mod cache;
+mod combining;
+mod cross;
+mod device_libraries;
+mod driver_api;
+mod example;
+mod finding;
+mod kernels;
+mod linking;
+mod reruns;
+mod runtime;
+mod scheduling;
+#[allow(dead_code, reason = "each test program uses a part")]
+#[path = "../support/mod.rs"]
+mod support;
