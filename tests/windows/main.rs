@@ -1,0 +1,1 @@
+//! Tests that run Windows programs under Wine.
