@@ -15,5 +15,9 @@ done
 as_root=()
 [ "$(id -u)" = 0 ] || as_root=(sudo)
 echo "installing ${missing[*]}" >&2
-"${as_root[@]}" apt-get -qq update
-"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "${missing[@]}" >/dev/null
+# apt gives up when another apt is running, so runs of this script take turns.
+exec 9</var/lib/apt
+flock 9
+"${as_root[@]}" apt-get -qq update 9<&-
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get -qq -o DPkg::Lock::Timeout=600 install --no-install-recommends "${missing[@]}" >/dev/null 9<&-
