@@ -40,6 +40,11 @@ conda_packages() {
         --cache "$store/conda-cache" --prefix "$dir" "$@"
 }
 
+# The first argument is conda's name for the platform.
+foreign_conda_packages() {
+    conda_packages --platform "$@"
+}
+
 # Unpacks packages of Debian 12's non-free area. It has package lists of its own, so that the
 # system's stay as they are.
 debian_packages() {

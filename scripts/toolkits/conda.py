@@ -4,29 +4,54 @@ import argparse
 import asyncio
 from pathlib import Path
 
-from rattler import Gateway, VirtualPackage, install, solve
+from rattler import (
+    BuildString,
+    Gateway,
+    GenericVirtualPackage,
+    PackageName,
+    Subdir,
+    Version,
+    VirtualPackage,
+    install,
+    solve,
+)
 
 
-async def create(prefix: Path, cache: Path, specs: list[str]) -> None:
-    # The driver is left out, so that machines with and without one get the same packages.
-    machine = [package.into_generic() for package in VirtualPackage.detect()]
-    machine = [package for package in machine if package.name.normalized != "__cuda"]
+def machine(platform: Subdir) -> list[GenericVirtualPackage]:
+    """What packages may assume of the system."""
+    if platform.is_windows:
+        return [GenericVirtualPackage(PackageName("__win"), Version("10"), BuildString("0"))]
+    detected = [package.into_generic() for package in VirtualPackage.detect()]
+    # Machines with and without a driver must get the same packages.
+    return [package for package in detected if package.name.normalized != "__cuda"]
+
+
+async def create(prefix: Path, cache: Path, platform: Subdir, specs: list[str]) -> None:
     records = await solve(
         ["conda-forge"],
         specs,
         gateway=Gateway(cache_dir=cache / "repodata"),
-        virtual_packages=machine,
+        platforms=[platform, "noarch"],
+        virtual_packages=machine(platform),
     )
-    await install(records, prefix, cache_dir=cache / "packages", show_progress=False)
+    await install(
+        records,
+        prefix,
+        cache_dir=cache / "packages",
+        platform=platform,
+        execute_link_scripts=False,
+        show_progress=False,
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--prefix", type=Path, required=True)
     parser.add_argument("--cache", type=Path, required=True)
+    parser.add_argument("--platform", type=Subdir, default=Subdir.current())
     parser.add_argument("specs", nargs="+")
     arguments = parser.parse_args()
-    asyncio.run(create(arguments.prefix, arguments.cache, arguments.specs))
+    asyncio.run(create(arguments.prefix, arguments.cache, arguments.platform, arguments.specs))
 
 
 if __name__ == "__main__":

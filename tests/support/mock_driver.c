@@ -1,0 +1,35 @@
+// A driver for CUDA 13.0 that lists a GPU for each of CAPABILITIES, and can do nothing else.
+#include <string.h>
+
+enum { CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76 };
+
+static const int gpus[] = {CAPABILITIES};
+
+int cuInit(unsigned flags) { return 0; }
+
+int cuDriverGetVersion(int *version) {
+    *version = 13000;
+    return 0;
+}
+
+int cuDeviceGetCount(int *count) {
+    *count = sizeof gpus / sizeof *gpus;
+    return 0;
+}
+
+int cuDeviceGet(int *device, int ordinal) {
+    *device = ordinal;
+    return 0;
+}
+
+int cuDeviceGetName(char *name, int size, int device) {
+    strncpy(name, "Mock", size);
+    return 0;
+}
+
+int cuDeviceGetAttribute(int *value, int attribute, int device) {
+    *value = 0;
+    if (attribute == CAPABILITY_MAJOR) *value = gpus[device] / 10;
+    if (attribute == CAPABILITY_MINOR) *value = gpus[device] % 10;
+    return 0;
+}
