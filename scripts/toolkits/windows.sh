@@ -1,0 +1,15 @@
+# shellcheck shell=bash
+# What scripts/wine.sh and the Windows tests use. scripts/toolkits.sh describes the form.
+
+wine_packages=(wine wine64 clang-19 lld-19)
+system_packages "${wine_packages[@]}"
+
+wine_machine() {
+    "${scripts:?}/system.sh" "${wine_packages[@]}"
+    require rust-1.88 rust-windows
+    "$scripts/wine/setup.sh" "${dir:?}"
+}
+
+# cargo.exe and rustc.exe, and the C++ runtime that they and NVIDIA's programs start with.
+toolkit rust-windows foreign_conda_packages win-64 rust=1.93.1 vc14_runtime
+toolkit wine wine_machine

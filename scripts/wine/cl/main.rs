@@ -1,0 +1,161 @@
+//! Stands for `cl.exe`. It has clang do the work on Linux, and gives the answers in the form of `cl.exe`:
+//! with a banner, the source's name, Windows paths and the ANSI code page.
+
+mod arguments;
+mod wine;
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::{env, fs, process};
+
+use arguments::Arguments;
+use wine::{linux_path, run_on_linux, to_ansi, windows_path};
+
+const CLANG: [&str; 11] = [
+    "/usr/bin/clang-19",
+    "--driver-mode=cl",
+    "--target=x86_64-pc-windows-msvc",
+    "-w",
+    "-std:c++17",
+    "-Wno-c++11-narrowing",
+    "-clang:-nobuiltininc",
+    // Our runtime has no stack protector and no type information.
+    "-GS-",
+    "-GR-",
+    // Otherwise clang drops what registers the kernels, which hides a clash of two device links.
+    "-clang:-fkeep-persistent-storage-variables",
+    "-clang:-fuse-line-directives",
+];
+
+struct Answer {
+    status: i32,
+    output: Vec<u8>,
+    errors: Vec<u8>,
+}
+
+/// The compiler in `MSVC\14.44.35207\bin\Hostx64\x64` is 19.44.35207.
+fn own_version() -> String {
+    let program = env::current_exe().unwrap();
+    let tools = program.ancestors().nth(4).unwrap().file_name().unwrap();
+    tools.to_str().unwrap().replacen("14", "19", 1)
+}
+
+fn clang(arguments: &Arguments, is_preprocessing: bool) -> Answer {
+    // Wine's pipes mean nothing to Linux, so the output comes back in files.
+    let file = |stream: &str| env::temp_dir().join(format!("cl-{}.{stream}", process::id()));
+    let script = r#"cd "$0"; exec >"$1" 2>"$2"; shift 2; exec /usr/bin/env -i "$@""#;
+    let mut words = ["/bin/sh", "-c", script].map(String::from).to_vec();
+    words.extend([
+        linux_path("."),
+        linux_path(file("out")),
+        linux_path(file("err")),
+    ]);
+    words.extend(CLANG.map(String::from));
+    words.push(format!("-fms-compatibility-version={}", own_version()));
+    if is_preprocessing {
+        // CUDA's headers must take this for MSVC.
+        words.push("-U__clang__".to_owned());
+    }
+    words.extend(arguments.options.iter().cloned());
+    words.push("--".to_owned());
+    words.extend(arguments.sources.iter().map(linux_path));
+
+    let status = run_on_linux(&words);
+    let [output, errors] = ["out", "err"].map(|stream| {
+        let bytes = fs::read(file(stream)).unwrap();
+        fs::remove_file(file(stream)).unwrap();
+        bytes
+    });
+    Answer {
+        status,
+        output,
+        errors,
+    }
+}
+
+/// Undoes the escapes in the name of a `#line`, where clang writes bytes beyond ASCII in octal.
+fn unescaped(mut name: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    loop {
+        let (byte, rest) = match name {
+            [] => return bytes,
+            [b'\\', high @ b'0'..=b'3', middle, low, rest @ ..] => (
+                (high - b'0') * 64 + (middle - b'0') * 8 + (low - b'0'),
+                rest,
+            ),
+            [b'\\', byte, rest @ ..] | [byte, rest @ ..] => (*byte, rest),
+        };
+        bytes.push(byte);
+        name = rest;
+    }
+}
+
+/// Preprocessed text with Windows's paths and line ends.
+fn as_from_cl(text: &[u8]) -> Vec<u8> {
+    let mut result = Vec::new();
+    for line in text.split(|&byte| byte == b'\n') {
+        let pieces: Vec<&[u8]> = line.split(|&byte| byte == b'"').collect();
+        match pieces[..] {
+            // Only clang has `<built-in>` and `<command line>`.
+            [start, [b'<', ..], _] if start.starts_with(b"#line ") => continue,
+            [start, name, _] if start.starts_with(b"#line ") => {
+                let name = String::from_utf8(unescaped(name));
+                let name = name.unwrap_or_else(|error| wine::from_ansi(error.as_bytes()));
+                result.extend(start);
+                result.extend(to_ansi(&format!(
+                    "\"{}\"",
+                    windows_path(&name).replace('\\', r"\\")
+                )));
+            }
+            _ => result.extend(line),
+        }
+        result.extend(b"\r\n");
+    }
+    result
+}
+
+fn main() -> io::Result<()> {
+    let arguments = Arguments::read();
+    if !arguments.has("-nologo") {
+        eprint!(
+            "Microsoft (R) C/C++ Optimizing Compiler Version {} for x64\r\n",
+            own_version()
+        );
+        eprint!("This is a stand-in, made of clang.\r\n\r\n");
+    }
+    if arguments.sources.is_empty() {
+        print!("usage: cl [ option... ] filename... [ /link linkoption... ]\r\n");
+        return Ok(());
+    }
+
+    let prints_text = arguments.has("-E") || arguments.has("-EP");
+    let is_preprocessing = prints_text || arguments.has("-P");
+    for source in &arguments.sources {
+        let name = Path::new(source).file_name().unwrap().to_str().unwrap();
+        let line = to_ansi(&format!("{name}\r\n"));
+        if is_preprocessing {
+            io::stderr().write_all(&line)?;
+        } else {
+            io::stdout().write_all(&line)?;
+        }
+    }
+
+    let answer = clang(&arguments, is_preprocessing);
+    if let (0, Some(file)) = (answer.status, arguments.value("-Fi")) {
+        let file = windows_path(file);
+        fs::write(&file, as_from_cl(&fs::read(&file)?))?;
+    }
+    // With `/Zi`, debug information goes to one file for all compilers in this directory.
+    if arguments.has("-Zi") && !arguments.has("-Z7") && !is_preprocessing {
+        fs::write(
+            windows_path(arguments.value("-Fd").unwrap_or("vc140.pdb")),
+            "",
+        )?;
+    }
+    io::stderr().write_all(&to_ansi(&String::from_utf8_lossy(&answer.errors)))?;
+    if prints_text {
+        io::stdout().write_all(&as_from_cl(&answer.output))?;
+    }
+    io::stdout().flush()?;
+    process::exit(answer.status);
+}
