@@ -103,6 +103,12 @@ impl Arguments {
         self.options.iter().any(|given| given == option)
     }
 
+    /// Of options that exclude each other, the last counts.
+    pub fn last_of(&self, options: &[&str]) -> Option<&str> {
+        let mut given = self.options.iter().map(String::as_str);
+        given.rfind(|option| options.contains(option))
+    }
+
     pub fn value(&self, option: &str) -> Option<&str> {
         self.options
             .iter()

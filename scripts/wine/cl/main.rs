@@ -146,7 +146,7 @@ fn main() -> io::Result<()> {
         fs::write(&file, as_from_cl(&fs::read(&file)?))?;
     }
     // With `/Zi`, debug information goes to one file for all compilers in this directory.
-    if arguments.has("-Zi") && !arguments.has("-Z7") && !is_preprocessing {
+    if arguments.last_of(&["-Zi", "-Z7"]) == Some("-Zi") && !is_preprocessing {
         fs::write(
             windows_path(arguments.value("-Fd").unwrap_or("vc140.pdb")),
             "",
