@@ -1,0 +1,64 @@
+//! What all programs of the suite share. Each check runs in a process of its own, because a failed
+//! launch spoils a process's CUDA context for good.
+
+use std::error::Error;
+use std::fmt::Debug;
+use std::process::{Command, ExitCode};
+
+/// A value, or why the check failed.
+pub type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+
+/// A check and the name that it has on the command line.
+pub type Check = (&'static str, fn() -> Outcome);
+
+/// Runs the check that the first argument names.
+pub fn run_named(checks: &[Check]) -> ExitCode {
+    let wanted = std::env::args().nth(1).unwrap_or_default();
+    let Some((_, check)) = checks.iter().find(|(name, _)| *name == wanted) else {
+        let names: Vec<&str> = checks.iter().map(|(name, _)| *name).collect();
+        eprintln!("name one of: {}", names.join(", "));
+        return ExitCode::from(2);
+    };
+    match check() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(why) => {
+            eprintln!("{why}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// The argument after the check's name.
+pub fn operand() -> Outcome<String> {
+    let operand = std::env::args().nth(2);
+    Ok(operand.ok_or("this check takes an argument")?)
+}
+
+/// Fails unless the two values are equal.
+pub fn expect<T: PartialEq + Debug>(what: &str, found: T, right: T) -> Outcome {
+    if found != right {
+        return Err(format!("{what}: found {found:?}, but {right:?} is right").into());
+    }
+    Ok(())
+}
+
+/// Fails unless the status is zero, which means success in all of NVIDIA's libraries.
+pub fn succeeded(status: i32, call: &str) -> Outcome {
+    if status != 0 {
+        return Err(format!("{call} returned {status}").into());
+    }
+    Ok(())
+}
+
+/// Runs a command that must succeed, and gives its standard output.
+pub fn output_of(command: &mut Command) -> Outcome<String> {
+    let output = match command.output() {
+        Ok(output) => output,
+        Err(cause) => return Err(format!("cannot start {command:?}: {cause}").into()),
+    };
+    if !output.status.success() {
+        let message = String::from_utf8_lossy(&output.stderr);
+        return Err(format!("{command:?} failed:\n{message}").into());
+    }
+    Ok(String::from_utf8(output.stdout)?)
+}

@@ -1,0 +1,62 @@
+//! Launches kernels that `Kernels::compile` linked into the program.
+
+use std::process::ExitCode;
+
+use check::{Outcome, expect};
+
+/// `cudaErrorStreamCaptureImplicit`
+const LEGACY_STREAM_DURING_CAPTURE: i32 = 906;
+
+// SAFETY: the declarations are those of the files in `cuda/`, and the functions take any numbers.
+unsafe extern "C" {
+    safe fn separate_sum(threads: i32) -> i32;
+    safe fn lto_sum(threads: i32) -> i32;
+    safe fn legacy_captured_launches() -> i32;
+    safe fn per_thread_captured_launches() -> i32;
+}
+
+fn dynamic_parallelism() -> Outcome {
+    expect("nodes", left_sys::left_count_nodes(4), 1 + 2 + 4 + 8 + 16)
+}
+
+/// The trees differ, so this fails if one crate's kernel took the place of the other's.
+fn two_crates() -> Outcome {
+    for _ in 0..2 {
+        expect("left nodes", left_sys::left_count_nodes(2), 1 + 2 + 4)?;
+        expect("right nodes", right_sys::right_count_nodes(2), 1 + 3 + 9)?;
+    }
+    Ok(())
+}
+
+/// What `caller.cu` computes.
+fn sum_on_cpu(threads: i32) -> i32 {
+    (0..threads).map(|thread| 3 * thread + 5).sum()
+}
+
+fn calls_across_files() -> Outcome {
+    expect("sum", separate_sum(100), sum_on_cpu(100))
+}
+
+fn device_lto() -> Outcome {
+    expect("sum", lto_sum(100), sum_on_cpu(100))
+}
+
+fn legacy_stream() -> Outcome {
+    let status = -legacy_captured_launches();
+    expect("status", status, LEGACY_STREAM_DURING_CAPTURE)
+}
+
+fn per_thread_stream() -> Outcome {
+    expect("captured launches", per_thread_captured_launches(), 1)
+}
+
+fn main() -> ExitCode {
+    check::run_named(&[
+        ("dynamic-parallelism", dynamic_parallelism),
+        ("two-crates", two_crates),
+        ("calls-across-files", calls_across_files),
+        ("device-lto", device_lto),
+        ("legacy-stream", legacy_stream),
+        ("per-thread-stream", per_thread_stream),
+    ])
+}
