@@ -6,6 +6,7 @@ mod cache;
 mod combining;
 mod cross;
 mod device_libraries;
+mod differential;
 mod driver_api;
 mod example;
 mod finding;
