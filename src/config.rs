@@ -1,14 +1,16 @@
 //! What a crate asks for, and the probe that answers it.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use crate::discovery::choice::{self, Choice};
-use crate::discovery::{self, Installation, remedy, watch};
+use crate::cargo::{Build, Cargo, cfgs, rerun};
+use crate::discovery::choice::{self, Choice, Request};
+use crate::discovery::requirements::Requirements;
+use crate::discovery::{self, Installation, variables};
 use crate::environment::{Context, Environment};
-use crate::error::{Error, ErrorKind, Result};
-use crate::guard::{self, Requirements};
+use crate::error::{Error, Result};
+use crate::link;
 use crate::toolkit::Toolkit;
-use crate::{cfgs, link, version};
 
 /// A crate's requirements. The environment chooses the toolkit, and these check it.
 ///
@@ -28,6 +30,12 @@ pub struct Config {
     environment: Environment,
 }
 
+/// How a probe ended, if no setting was broken and no guard rail objected.
+enum Probed {
+    Found(Toolkit),
+    Absent { why: Error },
+}
+
 impl Default for Config {
     fn default() -> Self {
         Self::new()
@@ -37,7 +45,6 @@ impl Default for Config {
 impl Config {
     /// Accepts any toolkit that has headers.
     pub fn new() -> Self {
-        let environment = Environment::current();
         Self {
             range: None,
             min_driver: None,
@@ -45,7 +52,7 @@ impl Config {
             target: None,
             print: true,
             require_headers: true,
-            environment,
+            environment: Environment::current(),
         }
     }
 
@@ -55,7 +62,10 @@ impl Config {
         self
     }
 
-    /// Requires a toolkit whose programs run on this driver, such as `"535"`.
+    /// Requires that what the crate builds runs on this driver, such as `"535"`.
+    ///
+    /// Native code needs the first driver of the toolkit's major. Kernels that are PTX alone need
+    /// the driver of the toolkit's own release.
     pub fn min_driver(&mut self, driver: &str) -> &mut Self {
         self.min_driver = Some(driver.to_owned());
         self
@@ -92,152 +102,156 @@ impl Config {
     }
 
     /// Finds the toolkit and checks it.
+    ///
+    /// Under `DOCS_RS`, if no toolkit passes, it gives an empty one of the newest release in the
+    /// crate's range. That links and compiles nothing, so the crate documents as it stands.
+    ///
+    /// # Errors
+    /// There is no toolkit, a variable is broken, or the toolkit does not meet the requirements.
     pub fn probe(&self) -> Result<Toolkit> {
-        self.run(self.context())?
+        let (cx, cargo) = self.start();
+        let error = match self.search(&cx, &cargo) {
+            Ok(Probed::Found(toolkit)) => return Ok(toolkit),
+            Ok(Probed::Absent { why }) | Err(why) => why,
+        };
+        if cx.var("DOCS_RS").is_none() {
+            return Err(error);
+        }
+        let requirements = self.requirements()?;
+        let empty = Installation::empty(requirements.newest_release());
+        toolkit(&cx, &cargo, empty, requirements)
     }
 
-    /// Like [`probe`](Self::probe), but gives `None` when no toolkit is installed, under `DOCS_RS`, and when CUDA is
-    /// switched off. A broken variable or an unfit toolkit is still an error.
+    /// Like [`probe`](Self::probe), but gives `None` when no toolkit is installed, under `DOCS_RS`,
+    /// and when CUDA is switched off.
+    ///
+    /// # Errors
+    /// A variable is broken, or the toolkit does not meet the requirements.
     pub fn probe_optional(&self) -> Result<Option<Toolkit>> {
-        let cx = self.context();
+        let (cx, cargo) = self.start();
         if cx.var("DOCS_RS").is_some() {
-            cx.cargo.emit(cfgs::declarations(None));
+            cargo.emit(cfgs::declarations(None));
             return Ok(None);
         }
-        Ok(self.run(cx)?.ok())
-    }
-
-    /// Every installation in rank order. The first is the one that a probe uses, if it is usable.
-    pub fn find_toolkits(&self) -> Vec<Installation> {
-        discovery::all(&self.context(), self.root.as_deref()).found
-    }
-
-    /// Links the driver library with the toolkit's help if there is a toolkit, and else against the installed driver.
-    pub fn link_driver(&self) -> Result<()> {
-        let mut config = self.clone();
-        match config.require_headers(false).run(self.context())? {
-            Ok(toolkit) => toolkit.link(["cuda"]),
-            Err(no_toolkit) => link::installed_driver(&self.context())
-                .map_err(|error| error.note(no_toolkit.summary())),
+        match self.search(&cx, &cargo)? {
+            Probed::Found(toolkit) => Ok(Some(toolkit)),
+            Probed::Absent { .. } => Ok(None),
         }
     }
 
-    fn context(&self) -> Context {
-        Context::new(self.environment.clone(), self.target.as_deref(), self.print)
+    /// Every installation that `CUDA_BUILD_VERSION` allows, in rank order.
+    /// The first is the one that a probe uses, if it is usable.
+    pub fn find_toolkits(&self) -> Vec<Installation> {
+        let (cx, _) = self.start();
+        choice::allowed(&cx, self.root.as_deref()).unwrap_or_default()
     }
 
-    fn requirements(&self) -> Result<Requirements> {
-        let driver = |text: &str| {
-            let major = text
-                .trim()
-                .trim_start_matches(['r', 'R'])
-                .split('.')
-                .next()
-                .and_then(|major| major.parse().ok());
-            major.filter(|major| *major >= 100).ok_or_else(|| {
-                Error::new(
-                    ErrorKind::BadSetting,
-                    format!("{text:?} is not a driver version"),
-                )
-                .help("write the driver's own number, such as \"535\", not a CUDA version")
-            })
-        };
-        Ok(Requirements {
-            range: self.range.as_deref().map(version::range).transpose()?,
-            min_driver: self.min_driver.as_deref().map(driver).transpose()?,
-        })
-    }
-
-    /// The inner error says why there is no toolkit.
-    fn run(&self, cx: Context) -> Result<Result<Toolkit>> {
-        let outcome = self.requirements().and_then(|requirements| {
-            Ok((
-                requirements,
-                choice::choose(&cx, self.root.as_deref(), self.require_headers)?,
-            ))
-        });
-        let found = match &outcome {
-            Ok((_, Choice::Made(installation))) => installation.version(),
-            _ => None,
-        };
-        cx.cargo.emit(cfgs::declarations(found));
-        match outcome? {
-            (_, Choice::Absent(why)) => Ok(Err(why)),
-            (requirements, Choice::Made(installation)) => {
-                self.check(&cx, &requirements, &installation)?;
-                watch::toolkit(&cx, &installation)?;
-                Toolkit::new(cx, *installation).map(Ok)
+    /// Links the driver library: with the toolkit's help if there is a toolkit, and else against the
+    /// installed driver.
+    ///
+    /// # Errors
+    /// There is neither a toolkit nor a driver, or as for [`probe_optional`](Self::probe_optional).
+    pub fn link_driver(&self) -> Result<()> {
+        let (cx, cargo) = self.start();
+        if cx.var("DOCS_RS").is_some() {
+            return Ok(());
+        }
+        match self.clone().require_headers(false).search(&cx, &cargo)? {
+            Probed::Found(toolkit) => toolkit.link(["cuda"]),
+            Probed::Absent { why } => {
+                link::installed_driver(&cx, &cargo).map_err(|error| error.note(why.summary()))
             }
         }
     }
 
-    fn check(
-        &self,
-        cx: &Context,
-        requirements: &Requirements,
-        chosen: &Installation,
-    ) -> Result<()> {
-        if let Some(range) = requirements
-            .range
-            .as_ref()
-            .filter(|_| chosen.version().is_none())
-        {
-            let summary = format!(
-                "this crate needs CUDA {range}, but the version at {} cannot be read",
-                chosen.root().display()
-            );
-            return Err(Error::new(ErrorKind::InsufficientMetadata, summary)
-                .help("install the headers, which state it"));
+    /// A view of the environment that tells Cargo what is read through it.
+    fn start(&self) -> (Context, Arc<Cargo>) {
+        let cargo = Arc::new(Cargo::new(&self.environment, self.print));
+        let cx = Context::new(self.environment.clone(), self.target.as_deref());
+        (cx.with_recorder(cargo.clone()), cargo)
+    }
+
+    fn requirements(&self) -> Result<Requirements> {
+        Requirements::parse(self.range.as_deref(), self.min_driver.as_deref())
+    }
+
+    fn search(&self, cx: &Context, cargo: &Arc<Cargo>) -> Result<Probed> {
+        let requirements = self.requirements()?;
+        let request = Request {
+            root: self.root.as_deref(),
+            require_headers: self.require_headers,
+        };
+        let choice = choice::choose(cx, &request);
+        let chosen = choice.as_ref().ok().and_then(Choice::installation);
+        cargo.emit(cfgs::declarations(chosen.and_then(Installation::version)));
+
+        match choice? {
+            Choice::SwitchedOff { why } => Ok(Probed::Absent { why }),
+            Choice::NoneFound { why } => {
+                rerun::toolkit::when_outranked(cx, cargo, None)?;
+                Ok(Probed::Absent { why })
+            }
+            Choice::Made(installation) => {
+                requirements.enforce(cx, &installation, request.root)?;
+                if !installation.binding {
+                    rerun::toolkit::when_outranked(cx, cargo, Some(&installation))?;
+                }
+                rerun::toolkit::when_replaced(cargo, &installation)?;
+                toolkit(cx, cargo, *installation, requirements).map(Probed::Found)
+            }
         }
-        let Err(unmet) = requirements.check(chosen) else {
-            return Ok(());
-        };
-        let others = discovery::all(&cx.silent(), self.root.as_deref()).found;
-        let error = unmet.note(chosen.rank_reason());
-        let error = match others
-            .iter()
-            .find(|other| other.class() < 2 && requirements.check(other).is_ok())
-        {
-            Some(other) => error.help(format!("{other} would pass: {}", remedy::select(cx, other))),
-            None => error.help("install a toolkit that passes, and set CUDA_PATH to it"),
-        };
-        guard::refuse(cx, error)
     }
 }
 
-/// Every installation in rank order; see [`Config::find_toolkits`]. Prints directives only in a build script.
-pub fn find_toolkits() -> Vec<Installation> {
-    Config::new()
-        .cargo_metadata(Environment::current().is_build_script())
-        .find_toolkits()
-}
-
-/// The root that `CUDA_PATH`, `CUDA_HOME` or one of their kin names, if one is set. It need not hold a toolkit.
-pub fn cuda_path_or_home() -> Option<PathBuf> {
-    let cx = Context::new(
-        Environment::current(),
-        None,
-        Environment::current().is_build_script(),
-    );
-    let setting = discovery::variables::binding(&cx)
-        .into_iter()
-        .find(|setting| !discovery::variables::names_compiler(setting))?;
-    let first = discovery::variables::listed_paths(&cx, &setting)
-        .into_iter()
-        .next()?;
-    Some(if first.exists() {
-        discovery::place::climb(&first).path
-    } else {
-        first
+fn toolkit(
+    cx: &Context,
+    cargo: &Arc<Cargo>,
+    installation: Installation,
+    requirements: Requirements,
+) -> Result<Toolkit> {
+    let build = Build::new(cx.clone(), Arc::clone(cargo), installation, requirements)?;
+    Ok(Toolkit {
+        build: Arc::new(build),
     })
 }
 
-/// Links the driver library, with or without a toolkit; see [`Config::link_driver`].
+/// For calls that tools make too, whose output must not be littered with directives.
+fn printing_only_in_build_scripts() -> Config {
+    Config {
+        print: Environment::current().is_build_script(),
+        ..Config::new()
+    }
+}
+
+/// Every installation in rank order; see [`Config::find_toolkits`].
+/// It prints directives only in a build script.
+pub fn find_toolkits() -> Vec<Installation> {
+    printing_only_in_build_scripts().find_toolkits()
+}
+
+/// The root that `CUDA_PATH`, `CUDA_HOME` or one of their kin names, if one is set.
+/// It need not hold a toolkit.
+pub fn cuda_path_or_home() -> Option<PathBuf> {
+    let (cx, _) = printing_only_in_build_scripts().start();
+    let first = variables::first_root(&cx)?;
+    if !first.exists() {
+        return Some(first);
+    }
+    Some(discovery::place::climb(&first).path)
+}
+
+/// Links the driver library, with or without a toolkit.
+///
+/// # Errors
+/// As for [`Config::link_driver`].
 pub fn link_driver() -> Result<()> {
     Config::new().link_driver()
 }
 
 /// Cargo's `OUT_DIR`.
+///
+/// # Errors
+/// It is not set, as outside a build script.
 pub fn out_dir() -> Result<PathBuf> {
-    Context::new(Environment::current(), None, false).out_dir()
+    Cargo::new(&Environment::current(), false).out_dir()
 }

@@ -1,17 +1,22 @@
 //! The one way in for variables, host, target and system prefixes.
+//!
+//! A [`Context`] tells its [`Recorder`] what was read. What that means for a build is for the
+//! recorder to decide.
 
 use std::ffi::{OsStr, OsString};
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
-use crate::cargo::Directives;
 use crate::error::{Error, ErrorKind, Result};
+use crate::sys::words;
 use crate::target::Target;
 
 /// The variables and the file system that a search sees.
 ///
-/// Build scripts never need this. Tests and tools use it to search without touching the process's own
-/// variables. `HOST`, `TARGET` and `OUT_DIR` are variables like any other.
+/// Build scripts never need this. Tests and tools use it to search without touching the process's
+/// own variables. `HOST`, `TARGET` and `OUT_DIR` are variables like any other.
 ///
 /// ```
 /// use cuda_build::{Config, Environment};
@@ -22,6 +27,7 @@ use crate::target::Target;
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Environment {
+    /// Whether the process's own variables are hidden.
     isolated: bool,
     variables: Vec<(String, OsString)>,
     system_root: Option<PathBuf>,
@@ -44,8 +50,8 @@ impl Environment {
     /// Sets a variable. An empty value counts as unset.
     #[must_use]
     pub fn var(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
-        self.variables
-            .push((name.to_owned(), value.as_ref().to_owned()));
+        let value = value.as_ref().to_owned();
+        self.variables.push((name.to_owned(), value));
         self
     }
 
@@ -56,17 +62,30 @@ impl Environment {
         self
     }
 
-    fn get(&self, name: &str) -> Option<OsString> {
-        let value = match self.variables.iter().rfind(|(key, _)| key == name) {
-            Some((_, value)) => value.clone(),
-            None if self.isolated => return None,
-            None => std::env::var_os(name)?,
-        };
-        (!value.as_encoded_bytes().trim_ascii().is_empty()).then_some(value)
+    fn get_even_if_empty(&self, name: &str) -> Option<OsString> {
+        match self.variables.iter().rfind(|(key, _)| key == name) {
+            Some((_, value)) => Some(value.clone()),
+            None if self.isolated => None,
+            None => std::env::var_os(name),
+        }
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<OsString> {
+        let value = self.get_even_if_empty(name)?;
+        let is_empty = value.as_encoded_bytes().trim_ascii().is_empty();
+        if is_empty { None } else { Some(value) }
     }
 
     pub(crate) fn is_build_script(&self) -> bool {
         self.get("OUT_DIR").is_some() && self.get("TARGET").is_some()
+    }
+
+    /// The triple in `HOST` or `TARGET`.
+    fn triple(&self, name: &str) -> Option<Target> {
+        let target = Target::parse(self.get(name)?.to_str()?);
+        // Shells export HOST as the machine's name, and makefiles use TARGET for anything.
+        let is_triple = self.is_build_script() || target.has_cuda();
+        is_triple.then_some(target)
     }
 }
 
@@ -79,92 +98,150 @@ pub(crate) struct Setting {
 
 impl Setting {
     pub(crate) fn invalid(&self, why: &str) -> Error {
-        Error::new(
-            ErrorKind::BadSetting,
-            format!("{}={:?} {why}", self.name, self.value),
-        )
+        let summary = format!("{}={:?} {why}", self.name, self.value);
+        Error::new(ErrorKind::BadSetting, summary)
     }
 }
 
-/// An [`Environment`] with its platforms resolved, and the directives that reading it has produced.
-#[derive(Debug)]
+/// Hears what a search depended on, and what it has to say.
+pub(crate) trait Recorder: fmt::Debug + Send + Sync {
+    fn variable(&self, name: &str);
+    /// A file that an installer or a package manager put there.
+    fn installed_file(&self, path: &Path);
+    fn warning(&self, message: &str);
+}
+
+/// An [`Environment`] with its platforms resolved.
+#[derive(Clone, Debug)]
 pub(crate) struct Context {
     environment: Environment,
     pub host: Target,
     pub target: Target,
-    pub cargo: Directives,
+    recorder: Option<Arc<dyn Recorder>>,
 }
 
 impl Context {
-    pub(crate) fn new(environment: Environment, target: Option<&str>, print: bool) -> Self {
-        // Shells export HOST as the machine's name and makefiles use TARGET for anything.
-        let triple = |name| {
-            let value = environment.get(name)?;
-            Some(Target::parse(value.to_str()?))
-                .filter(|target| environment.is_build_script() || target.has_cuda())
+    /// `target` takes the place of the variable `TARGET`. Nothing is recorded.
+    pub(crate) fn new(environment: Environment, target: Option<&str>) -> Self {
+        let host = environment.triple("HOST").unwrap_or_else(Target::native);
+        let target = match target {
+            Some(triple) => Target::parse(triple),
+            None => environment.triple("TARGET").unwrap_or_else(|| host.clone()),
         };
-        let host = triple("HOST").unwrap_or_else(Target::native);
-        let target = target
-            .map(Target::parse)
-            .or_else(|| triple("TARGET"))
-            .unwrap_or_else(|| host.clone());
         Self {
             environment,
             host,
             target,
-            cargo: Directives::new(print),
+            recorder: None,
         }
     }
 
-    /// For a running program, where `HOST` and `TARGET` mean nothing and no directive is printed.
+    /// For a running program, where `HOST` and `TARGET` mean nothing.
     #[cfg(feature = "runtime")]
     pub(crate) fn native() -> Self {
-        Self::new(
-            Environment::current().var("HOST", "").var("TARGET", ""),
-            None,
-            false,
-        )
+        let environment = Environment::current().var("HOST", "").var("TARGET", "");
+        Self::new(environment, None)
     }
 
-    /// The same view with directives of its own, for searches that only serve a report.
+    pub(crate) fn with_recorder(self, recorder: Arc<dyn Recorder>) -> Self {
+        Self {
+            recorder: Some(recorder),
+            ..self
+        }
+    }
+
+    /// The same view with nothing recorded, for searches that only serve a report.
     pub(crate) fn silent(&self) -> Self {
-        Self::new(self.environment.clone(), Some(&self.target.triple), false)
+        Self {
+            recorder: None,
+            ..self.clone()
+        }
     }
 
     /// A [silent](Self::silent) view for files that run on this machine.
     pub(crate) fn for_host(&self) -> Self {
-        Self::new(self.environment.clone(), Some(&self.host.triple), false)
+        Self {
+            target: self.host.clone(),
+            ..self.silent()
+        }
     }
 
     pub(crate) fn is_cross(&self) -> bool {
         self.host.platform != self.target.platform
     }
 
-    /// Reads a variable without declaring it: one that Cargo sets, or one that the caller declares if it mattered.
+    pub(crate) fn record_variable(&self, name: &str) {
+        if let Some(recorder) = &self.recorder {
+            recorder.variable(name);
+        }
+    }
+
+    pub(crate) fn record_installed_file(&self, path: &Path) {
+        if let Some(recorder) = &self.recorder {
+            recorder.installed_file(path);
+        }
+    }
+
+    pub(crate) fn warn(&self, message: &str) {
+        if let Some(recorder) = &self.recorder {
+            recorder.warning(message);
+        }
+    }
+
+    /// Reads a variable without recording it: one that Cargo sets, or one that the caller records
+    /// if it mattered.
     pub(crate) fn undeclared(&self, name: &str) -> Option<OsString> {
         self.environment.get(name)
     }
 
-    /// Reads a variable and tells Cargo so.
+    /// Reads a variable and records that.
     pub(crate) fn var(&self, name: &str) -> Option<Setting> {
-        self.cargo.watch_variable(name);
-        let value = self.environment.get(name)?;
+        let setting = self.var_even_if_empty(name)?;
+        if setting.value.is_empty() {
+            None
+        } else {
+            Some(setting)
+        }
+    }
+
+    fn var_even_if_empty(&self, name: &str) -> Option<Setting> {
+        self.record_variable(name);
+        let value = self.environment.get_even_if_empty(name)?;
         Some(Setting {
             name: name.to_owned(),
-            value: crate::text::unquote(&value.to_string_lossy()).to_owned(),
+            value: words::unquote(&value.to_string_lossy()).to_owned(),
         })
     }
 
-    /// Reads `NAME_<target>`, spelled with dashes or with underscores.
+    /// `NAME_<target>`, spelled with dashes and with underscores.
+    fn suffixed_names(&self, name: &str) -> [String; 2] {
+        let with_dashes = &self.target.triple;
+        let with_underscores = with_dashes.replace(['-', '.'], "_");
+        [
+            format!("{name}_{with_dashes}"),
+            format!("{name}_{with_underscores}"),
+        ]
+    }
+
+    /// Reads only the target-suffixed forms of a variable.
     pub(crate) fn suffixed(&self, name: &str) -> Option<Setting> {
-        let triple = &self.target.triple;
-        self.var(&format!("{name}_{triple}"))
-            .or_else(|| self.var(&format!("{name}_{}", triple.replace(['-', '.'], "_"))))
+        self.suffixed_names(name)
+            .iter()
+            .find_map(|name| self.var(name))
     }
 
     /// Reads a variable, preferring its target-suffixed forms.
     pub(crate) fn setting(&self, name: &str) -> Option<Setting> {
         self.suffixed(name).or_else(|| self.var(name))
+    }
+
+    /// Like [`setting`](Self::setting), for the few variables whose empty value has a meaning.
+    pub(crate) fn setting_or_empty(&self, name: &str) -> Option<Setting> {
+        let mut names = self
+            .suffixed_names(name)
+            .into_iter()
+            .chain([name.to_owned()]);
+        names.find_map(|name| self.var_even_if_empty(&name))
     }
 
     /// Reads a setting that must be one of two groups of words, and tells whether it is in the first.
@@ -173,22 +250,40 @@ impl Context {
             return Ok(None);
         };
         let word = setting.value.to_ascii_lowercase();
-        if yes.contains(&word.as_str()) || no.contains(&word.as_str()) {
-            return Ok(Some(yes.contains(&word.as_str())));
+        if yes.contains(&word.as_str()) {
+            return Ok(Some(true));
         }
-        Err(setting.invalid("is not understood").help(format!(
-            "set it to `{}` or `{}`, or unset it",
-            yes[0], no[0]
-        )))
+        if no.contains(&word.as_str()) {
+            return Ok(Some(false));
+        }
+        let fix = format!("set it to `{}` or `{}`, or unset it", yes[0], no[0]);
+        Err(setting.invalid("is not understood").help(fix))
+    }
+
+    /// Whether the user has turned the guard rails into warnings.
+    pub(crate) fn only_warns(&self) -> Result<bool> {
+        let warns = self.choice(
+            "CUDA_BUILD_GUARD_RAILS",
+            &["warn"],
+            &["error", "deny", "on"],
+        )?;
+        Ok(warns == Some(true))
+    }
+
+    /// Fails with a mismatch that a guard rail found, unless the user has asked for a warning.
+    pub(crate) fn refuse(&self, mismatch: Error) -> Result<()> {
+        if !self.only_warns()? {
+            return Err(mismatch);
+        }
+        self.warn(&mismatch.to_string());
+        Ok(())
     }
 
     pub(crate) fn variable_names(&self) -> Vec<String> {
-        let mut names: Vec<String> = self
-            .environment
-            .variables
-            .iter()
-            .map(|(name, _)| name.clone())
-            .collect();
+        let mut names = Vec::new();
+        for (name, _) in &self.environment.variables {
+            names.push(name.clone());
+        }
         if !self.environment.isolated {
             names.extend(std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()));
         }
@@ -197,37 +292,18 @@ impl Context {
 
     /// A standard location, given without its leading slash.
     pub(crate) fn system_path(&self, path: &str) -> PathBuf {
-        self.environment
-            .system_root
-            .as_deref()
-            .unwrap_or(Path::new("/"))
-            .join(path)
-    }
-
-    pub(crate) fn out_dir(&self) -> Result<PathBuf> {
-        self.undeclared("OUT_DIR")
-            .map(PathBuf::from)
-            .ok_or_else(|| {
-                Error::new(ErrorKind::BadSetting, "OUT_DIR is not set")
-                    .help("call this from a build script, where Cargo sets it")
-            })
-    }
-
-    /// A directory of our own inside `OUT_DIR`.
-    pub(crate) fn work_dir(&self, name: &str) -> Result<PathBuf> {
-        let dir = self.out_dir()?.join("cuda-build").join(name);
-        crate::files::create_dir(&dir)?;
-        Ok(dir)
+        match &self.environment.system_root {
+            Some(root) => root.join(path),
+            // Without a drive it would lie on the current one, whose root any user may write to.
+            None if cfg!(windows) => Path::new(r"C:\").join(path),
+            None => Path::new("/").join(path),
+        }
     }
 
     /// Finds a program on `PATH`, or checks the path that is given.
     pub(crate) fn which(&self, program: &str) -> Option<PathBuf> {
-        which::which_in(
-            program,
-            self.undeclared("PATH"),
-            std::env::current_dir().unwrap_or_default(),
-        )
-        .ok()
+        let current_dir = std::env::current_dir().unwrap_or_default();
+        which::which_in(program, self.undeclared("PATH"), current_dir).ok()
     }
 
     /// A command that sees the same variables as we do.

@@ -13,59 +13,68 @@
 //!
 //! | feature | adds |
 //! |---|---|
+//! | `cc` | `Toolkit::configure_cc`, for crates that compile through a `cc::Build` |
 //! | `kernels` | `Toolkit::kernels`: static libraries, PTX, cubins, fatbins and LTO IR, cached |
 //! | `bindgen` | `Toolkit::bindgen` and `Toolkit::driver_api` |
 //! | `runtime` | the `runtime` module, `lazy_extern!` and `checked!`, for the final program |
 //! | `cli` | the `cuda-build` command |
 
+// The modules stand in layers, lowest first. Each imports only from those before it.
+mod error;
+mod target;
+mod version;
+
+mod sys;
+
+mod environment;
+
+pub mod catalog;
+mod object;
+
+mod compat;
+
+mod discovery;
+
+mod parts;
+
+#[cfg(any(feature = "kernels", feature = "runtime"))]
+mod dl;
+
+#[cfg(feature = "runtime")]
+pub mod runtime;
+
+mod cargo;
+
+mod toolchain;
+
+mod link;
+
+#[cfg(feature = "kernels")]
+mod kernels;
+
 #[cfg(feature = "bindgen")]
 mod bindings;
-mod cargo;
-pub mod catalog;
-mod cfgs;
+
+mod config;
+mod toolkit;
+
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-mod compiler;
-mod config;
-mod discovery;
-mod environment;
-mod error;
-mod files;
-mod guard;
-#[cfg(any(feature = "bindgen", feature = "kernels"))]
-mod headers;
-#[cfg(feature = "kernels")]
-mod kernels;
-mod link;
-#[cfg(any(feature = "kernels", feature = "runtime"))]
-mod loading;
-mod locate;
-mod nvrtc;
-mod object;
-mod order;
-mod process;
-#[cfg(feature = "runtime")]
-pub mod runtime;
-mod target;
-mod text;
-mod toolkit;
-mod version;
 
 #[cfg(feature = "bindgen")]
 pub use bindgen;
 #[cfg(feature = "bindgen")]
 pub use bindings::DriverApi;
-pub use compiler::arch::Arch;
 pub use config::{Config, cuda_path_or_home, find_toolkits, link_driver, out_dir};
 pub use discovery::{FoundVia, Installation};
 pub use environment::Environment;
 pub use error::{Error, ErrorKind, Result};
 #[cfg(feature = "kernels")]
-pub use kernels::{Compiler, Cudart, Kernels};
-pub use locate::{Located, Search};
-pub use nvrtc::Nvrtc;
+pub use kernels::*;
+pub use parts::{Located, Nvrtc, Search};
 pub use semver::Version;
+pub use toolchain::arch::Arch;
 pub use toolkit::Toolkit;
 
 #[cfg(all(doctest, feature = "bindgen", feature = "kernels"))]

@@ -1,229 +1,411 @@
-//! The toolkit that a probe found, and the look-ups in it. Linking, kernels and bindings add their methods in their
-//! own modules.
+//! The toolkit that a probe found. Each method here only hands over to the module that does the work.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use semver::Version;
 
-use crate::cargo::{self, Batch};
-use crate::discovery::layout::Packaging;
-use crate::discovery::{FoundVia, Installation};
-use crate::environment::Context;
-use crate::error::{Error, ErrorKind, Result};
-use crate::locate::{Finder, Located, Search, names};
-use crate::nvrtc::Nvrtc;
-use crate::{catalog, cfgs, guard, object, version};
+#[cfg(feature = "bindgen")]
+use crate::bindings::{self, DriverApi};
+use crate::cargo::{Build, cfgs, dependents};
+use crate::catalog;
+use crate::discovery::FoundVia;
+use crate::error::Result;
+#[cfg(feature = "kernels")]
+use crate::kernels::Kernels;
+use crate::link::{self, closure::Linkage};
+use crate::parts::{Located, Nvrtc, Search, requirement};
+use crate::sys::words;
+use crate::toolchain;
 
 /// One coherent CUDA toolkit. Cloning it is cheap.
 ///
 /// ```no_run
 /// let cuda = cuda_build::Config::new().probe()?;
 /// let cudnn = cuda.dynamic_lib("cudnn")?;
-/// println!("CUDA {} with cuDNN {:?} at {}", cuda.version(), cudnn.version(), cudnn.path().display());
+/// println!("CUDA {} with cuDNN {:?}", cuda.version(), cudnn.version());
 /// # Ok::<(), cuda_build::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Toolkit(pub(crate) Arc<State>);
-
-#[derive(Debug)]
-pub(crate) struct State {
-    pub cx: Context,
-    pub installation: Installation,
-    version: Version,
-    include_dirs: Vec<PathBuf>,
-    compiler: OnceLock<Result<Located>>,
-    /// Whether the runtime has been linked statically, once it has been linked.
-    pub static_cudart: OnceLock<bool>,
+pub struct Toolkit {
+    pub(crate) build: Arc<Build>,
 }
 
-/// A list of paths as one value, in the host's syntax.
-pub(crate) fn joined(paths: &[PathBuf]) -> Result<String> {
-    let list = std::env::join_paths(paths).map_err(|cause| {
-        Error::new(
-            ErrorKind::BadSetting,
-            format!("the paths {paths:?} cannot be written as a list: {cause}"),
-        )
-        .help("rename the directory, or reach it through a link with a plain name")
-    })?;
-    Ok(cargo::path_text(Path::new(&list))?.to_owned())
-}
-
+/// What the toolkit is.
 impl Toolkit {
-    pub(crate) fn new(cx: Context, installation: Installation) -> Result<Self> {
-        cargo::path_text(installation.root())?;
-        let mut include_dirs = installation.dirs.include.clone();
-        include_dirs.extend(
-            installation
-                .dirs
-                .include
-                .iter()
-                .map(|dir| dir.join("cccl"))
-                .filter(|dir| dir.is_dir()),
-        );
-        let of_cudart =
-            || version::from_numbers(&names::numbers_of(installation.cudart.as_ref()?, "cudart"));
-        let version = installation
-            .version
-            .clone()
-            .or_else(of_cudart)
-            .unwrap_or(Version::new(0, 0, 0));
-        let (compiler, static_cudart) = (OnceLock::new(), OnceLock::new());
-        let toolkit = Self(Arc::new(State {
-            cx,
-            installation,
-            version,
-            include_dirs,
-            compiler,
-            static_cudart,
-        }));
-        if toolkit.cx().undeclared("CARGO_MANIFEST_LINKS").is_some() {
-            toolkit.export_to_dependents()?;
-        }
-        Ok(toolkit)
-    }
-
-    fn export_to_dependents(&self) -> Result<()> {
-        let installation = &self.0.installation;
-        let lib = &installation.dirs.lib;
-        let is_split = installation.layout.packaging == Packaging::SplitWheels;
-        let mut batch = Batch::default();
-        batch.push("cuda_root", cargo::path_text(self.root())?);
-        batch.push("cuda_version", &self.version().to_string());
-        batch.push("cuda_include", &joined(self.include_dirs())?);
-        batch.push(
-            "cuda_lib",
-            &joined(if is_split {
-                lib
-            } else {
-                &lib[..lib.len().min(1)]
-            })?,
-        );
-        self.cx().cargo.emit(batch);
-        Ok(())
-    }
-
-    pub(crate) fn cx(&self) -> &Context {
-        &self.0.cx
-    }
-
-    pub(crate) fn finder(&self) -> Finder<'_> {
-        Finder {
-            cx: &self.0.cx,
-            toolkit: &self.0.installation,
-            explains: true,
-        }
-    }
-
-    /// `nvcc`, once its parts are known to belong together.
-    pub(crate) fn compiler(&self) -> Result<&Located> {
-        self.0
-            .compiler
-            .get_or_init(|| guard::coherent_compiler(self.finder()))
-            .as_ref()
-            .map_err(Error::clone)
-    }
-
-    /// The release that `cuda.h` states, with a patch of 0. Without headers it is what the runtime library's name
-    /// tells, and 0.0.0 if that tells nothing.
+    /// The release that `cuda.h` states, with a patch of 0.
+    ///
+    /// Without headers it is what the runtime library's name tells, and 0.0.0 if that tells nothing.
     pub fn version(&self) -> &Version {
-        &self.0.version
+        self.build.version()
     }
 
     /// The directory that the toolkit's layout starts from.
     pub fn root(&self) -> &Path {
-        self.0.installation.root()
+        self.build.root()
     }
 
     /// How the toolkit was found.
     pub fn found_via(&self) -> &FoundVia {
-        self.0.installation.found_via()
+        self.build.installation.found_via()
     }
 
     /// Every include directory, with those that hold CCCL and `crt`.
     pub fn include_dirs(&self) -> &[PathBuf] {
-        &self.0.include_dirs
+        self.build.include_dirs()
     }
 
     /// Whether the toolkit has `nvcc`. Without it, PTX and cubins can still be made with NVRTC.
     pub fn can_compile(&self) -> bool {
-        self.0.installation.has_compiler()
+        self.build.can_compile()
     }
 
+    /// What the toolkit's NVRTC can do. The file is read, not loaded, so this works for any target.
+    pub fn nvrtc(&self) -> Nvrtc {
+        Nvrtc::from_file(self.dynamic_lib("nvrtc"))
+    }
+
+    /// Every directive so far, whether it was printed or not.
+    pub fn directives(&self) -> Vec<String> {
+        self.build.cargo.lines()
+    }
+}
+
+/// Finding its parts.
+impl Toolkit {
     /// The directory that holds a [header set](catalog::header_sets), or the headers of a library.
+    ///
+    /// # Errors
+    /// The name is unknown, or the headers are missing or belong to another toolkit.
     pub fn header_dir(&self, name: &str) -> Result<Located> {
-        self.finder().header_dir(catalog::header_set(name)?)
+        let product = catalog::header_set(name)?;
+        let found = self.build.finder().header_dir(product)?;
+        dependents::export_add_on(&self.build, product)?;
+        Ok(found)
+    }
+
+    /// Every directory that a compiler needs for a header set. CUTLASS has several.
+    ///
+    /// # Errors
+    /// As for [`header_dir`](Self::header_dir).
+    pub fn header_dirs(&self, name: &str) -> Result<Vec<PathBuf>> {
+        self.build.header_dirs(name)
     }
 
     /// A [static library](catalog::static_libs).
+    ///
+    /// # Errors
+    /// The name is unknown, or the library is missing, unfit, or has no static form for the target.
     pub fn static_lib(&self, name: &str) -> Result<Located> {
-        self.finder().archive(catalog::library(name)?)
+        self.build.finder().archive(catalog::library(name)?)
     }
 
-    /// A [shared library](catalog::dynamic_libs), never a stub. `cuda` and `nvml` are the installed driver's.
+    /// A [shared library](catalog::dynamic_libs), never a stub.
+    /// `cuda` and `nvml` are the installed driver's.
+    ///
+    /// # Errors
+    /// The name is unknown, or the library is missing or disagrees with its headers or the toolkit.
     pub fn dynamic_lib(&self, name: &str) -> Result<Located> {
-        self.finder().shared(catalog::library(name)?)
+        self.build.finder().shared(catalog::library(name)?)
     }
 
     /// A [bitcode library](catalog::bitcode_libs).
+    ///
+    /// # Errors
+    /// The name is unknown, or the file is missing.
     pub fn bitcode(&self, name: &str) -> Result<Located> {
-        self.finder().bitcode(name, None)
+        self.build.finder().bitcode(name, None)
     }
 
     /// libdevice. Before CUDA 9 there is one file for each architecture, and this is the newest.
+    ///
+    /// # Errors
+    /// The file is missing.
     pub fn libdevice(&self) -> Result<Located> {
         self.bitcode("device")
     }
 
     /// The libdevice for a compute capability such as 35, which matters only before CUDA 9.
+    ///
+    /// # Errors
+    /// The file is missing.
     pub fn libdevice_for(&self, capability: u32) -> Result<Located> {
-        self.finder().bitcode("device", Some(capability))
+        self.build.finder().bitcode("device", Some(capability))
     }
 
     /// A [program](catalog::binaries), built for the host.
+    ///
+    /// # Errors
+    /// The name is unknown, or the program is missing or is built for another platform.
     pub fn binary(&self, name: &str) -> Result<Located> {
-        self.finder().binary(name)
+        self.build.finder().binary(name)
     }
 
-    /// A library that the catalogue does not know.
+    /// A library that the catalogue does not know. [`link_file`](Self::link_file) links it.
+    ///
+    /// # Errors
+    /// No fit file has one of the names, or its version cannot be shown to be in the range.
     pub fn find_library(&self, search: impl Into<Search>) -> Result<Located> {
-        self.finder().custom_library(&search.into())
+        self.build.finder().custom_library(&search.into())
     }
 
     /// A program that the catalogue does not know.
+    ///
+    /// # Errors
+    /// No fit file has one of the names, or its version cannot be shown to be in the range.
     pub fn find_binary(&self, search: impl Into<Search>) -> Result<Located> {
-        self.finder().custom_binary(&search.into())
+        self.build.finder().custom_binary(&search.into())
     }
 
-    /// Sets `cuda_ge_12`, `cuda_ge_12_4` and so on up to this release, and `CUDA_BUILD_TOOLKIT_VERSION` for `env!`.
+    /// Requires a version of an add-on or a part, and gives the one that is installed.
+    ///
+    /// It sets cfgs such as `cudnn_ge_9` and `cudnn_ge_9_5`. A crate with committed bindings calls
+    /// it with the range that they were made for.
+    ///
+    /// ```no_run
+    /// let cuda = cuda_build::Config::new().probe()?;
+    /// cuda.require("cudnn", ">=8.9, <10")?;
+    /// # Ok::<(), cuda_build::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// It is missing, its version is outside the range, or its version cannot be read.
+    pub fn require(&self, name: &str, range: &str) -> Result<Version> {
+        let product = catalog::product_named(name)?;
+        let version = requirement::check(self.build.finder(), product, range)?;
+        dependents::export_add_on(&self.build, product)?;
+        self.build.cargo.emit(cfgs::of_product(product, &version));
+        Ok(version)
+    }
+}
+
+/// Telling the crate's code.
+impl Toolkit {
+    /// Sets `cuda_ge_12`, `cuda_ge_12_4` and so on up to this release, and
+    /// `CUDA_BUILD_TOOLKIT_VERSION` for `env!`.
     pub fn emit_cfgs(&self) {
-        self.cx().cargo.emit(cfgs::reached(self.version()));
-    }
-
-    /// What the toolkit's NVRTC can do, read from the file without loading it, so it works for any target.
-    pub fn nvrtc(&self) -> Nvrtc {
-        match self.dynamic_lib("nvrtc") {
-            Ok(library) => {
-                let exports = object::exports(library.path()).unwrap_or_default();
-                Nvrtc::of(library.path(), library.version(), &|name| {
-                    exports.iter().any(|export| export == name)
-                })
-            }
-            Err(why) => Nvrtc::unavailable(&why),
-        }
+        self.build.cargo.emit(cfgs::of_toolkit(self.version()));
     }
 
     /// Sets the [cfgs](Nvrtc::cfgs) of [`nvrtc`](Self::nvrtc).
     pub fn emit_nvrtc_cfgs(&self) {
-        let mut batch = Batch::default();
-        for name in self.nvrtc().cfgs() {
-            batch.push("rustc-cfg", name);
-        }
-        self.cx().cargo.emit(batch);
+        self.build.cargo.emit(cfgs::of_nvrtc(&self.nvrtc()));
+    }
+}
+
+/// Linking and shipping.
+impl Toolkit {
+    /// Links libraries and all that they need.
+    ///
+    /// `CUDA_BUILD_LINK` picks `static` or `dynamic` for those that have both forms. Unset, `cudart`
+    /// is static and the rest are shared. The driver's libraries link with no driver installed.
+    ///
+    /// # Errors
+    /// A name is unknown, a library is missing or unfit, or the program could not start.
+    /// No link line is printed then.
+    pub fn link(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
+        link::libraries(&self.build, &words::owned(names), Linkage::Default)
     }
 
-    /// Every directive so far, whether it was printed or not.
-    pub fn directives(&self) -> Vec<String> {
-        self.cx().cargo.lines()
+    /// Links static libraries and all that they need.
+    ///
+    /// # Errors
+    /// As for [`link`](Self::link).
+    pub fn link_static(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
+        link::libraries(&self.build, &words::owned(names), Linkage::Static)
+    }
+
+    /// Links the static form of each library that is installed in one, and else the shared form.
+    ///
+    /// # Errors
+    /// As for [`link`](Self::link).
+    pub fn link_static_where_possible(
+        &self,
+        names: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<()> {
+        link::static_where_possible(&self.build, &words::owned(names))
+    }
+
+    /// Links shared libraries and all that they need.
+    ///
+    /// # Errors
+    /// As for [`link`](Self::link).
+    pub fn link_dynamic(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
+        link::libraries(&self.build, &words::owned(names), Linkage::Shared)
+    }
+
+    /// Like [`link_static`](Self::link_static), but keeps every object of the named archives.
+    /// Only one crate of a program can ask this for a library.
+    ///
+    /// # Errors
+    /// As for [`link`](Self::link).
+    pub fn link_whole_archive(
+        &self,
+        names: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<()> {
+        link::whole_archives(&self.build, &words::owned(names))
+    }
+
+    /// Links what [`find_library`](Self::find_library) found, with what it needs.
+    ///
+    /// # Errors
+    /// The file is no library, or a library that it needs is missing.
+    pub fn link_file(&self, library: &Located) -> Result<()> {
+        link::file(&self.build, library)
+    }
+
+    /// Makes this package's programs find the toolkit's shared libraries, and its add-ons, outside
+    /// `cargo run`.
+    ///
+    /// Call it from the build script of the final binary: Cargo does not pass it on to dependents.
+    /// Windows has no run paths, so there it does nothing.
+    ///
+    /// # Errors
+    /// A directory's name cannot stand in a run path.
+    pub fn emit_rpath(&self) -> Result<()> {
+        link::emit_rpath(&self.build)
+    }
+
+    /// Makes this package's programs look for shared libraries in `dir`, taken from the program's
+    /// own directory. `"."` suits the folder that `cuda-build bundle` makes.
+    ///
+    /// # Errors
+    /// `dir` is absolute, or cannot stand in a run path.
+    pub fn emit_relative_rpath(&self, dir: impl AsRef<Path>) -> Result<()> {
+        link::emit_relative_rpath(&self.build, dir.as_ref())
+    }
+
+    /// Makes a Python extension module find NVIDIA's wheels in the environment that it is installed
+    /// in. `module_dir` is the module's directory inside `site-packages`, such as `"my_package"`.
+    ///
+    /// # Errors
+    /// `module_dir` does not lie inside `site-packages`.
+    pub fn emit_wheel_rpath(&self, module_dir: impl AsRef<Path>) -> Result<()> {
+        link::emit_wheel_rpath(&self.build, module_dir.as_ref())
+    }
+
+    /// Every file that these shared libraries need at run time, also those that they open by name.
+    /// The driver's are never among them.
+    ///
+    /// # Errors
+    /// A name is unknown, or a library is missing.
+    pub fn runtime_files(
+        &self,
+        names: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Vec<PathBuf>> {
+        link::runtime_files(&self.build, &words::owned(names))
+    }
+}
+
+/// Compiling.
+impl Toolkit {
+    /// The compute capabilities, such as 89, that this toolkit compiles for, in rising order.
+    ///
+    /// # Errors
+    /// `nvcc` does not run.
+    pub fn supported_archs(&self) -> Result<Vec<u32>> {
+        toolchain::supported_archs(&self.build)
+    }
+
+    /// The compute capabilities of this machine's GPUs, in rising order.
+    /// It is empty if there is no driver or no GPU.
+    pub fn local_gpus(&self) -> Vec<u32> {
+        toolchain::local_gpus(&self.build)
+    }
+
+    /// Starts an empty set of [`Kernels`].
+    #[cfg(feature = "kernels")]
+    pub fn kernels(&self) -> Kernels {
+        Kernels::new(Arc::clone(&self.build))
+    }
+
+    /// The `-D` definitions that make CMake use this toolkit and the host compiler that we would use.
+    /// Architectures are among them only if a variable such as `CUDAARCHS` names them.
+    ///
+    /// ```no_run
+    /// let cuda = cuda_build::Config::new().probe()?;
+    /// let mut cmake = std::process::Command::new("cmake");
+    /// for (name, value) in cuda.cmake_defines()? {
+    ///     cmake.arg(format!("-D{name}={value}"));
+    /// }
+    /// # Ok::<(), cuda_build::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The compiler's parts disagree, or `nvcc` accepts no host compiler or not an architecture.
+    pub fn cmake_defines(&self) -> Result<Vec<(String, String)>> {
+        let driver_stub = link::driver_stub(&self.build).ok();
+        toolchain::cmake::defines(&self.build, driver_stub.as_deref())
+    }
+
+    /// Makes a plain `cc::Build` compile CUDA with this toolkit's `nvcc`, host compiler, headers and
+    /// architectures, and links the runtime.
+    ///
+    /// # Errors
+    /// As for [`cmake_defines`](Self::cmake_defines) and [`link`](Self::link).
+    #[cfg(feature = "cc")]
+    pub fn configure_cc(&self, cc: &mut cc::Build) -> Result<()> {
+        toolchain::cc::configure(&self.build, cc)?;
+        self.link(["cudart"])
+    }
+}
+
+/// Bindings.
+#[cfg(feature = "bindgen")]
+impl Toolkit {
+    /// A [`bindgen::Builder`] for the named [header sets](catalog::header_sets).
+    /// Add your header and generate.
+    ///
+    /// - Only the items of the named sets and of your own package are generated, with the types that
+    ///   they use.
+    /// - Enums are newtypes with constants, so a value from a newer library is no undefined behaviour.
+    /// - A function that a macro sends to a versioned symbol, as `cuMemAlloc` to `cuMemAlloc_v2`, has
+    ///   the macro's name.
+    /// - Comments are plain text, and never become doctests.
+    /// - The script reruns when one of your own headers changes.
+    ///
+    /// ```no_run
+    /// let cuda = cuda_build::Config::new().probe()?;
+    /// let bindings = cuda.bindgen(["cudart", "nvrtc"])?.header("wrapper.h").generate()?;
+    /// bindings.write_to_file(cuda_build::out_dir()?.join("bindings.rs"))?;
+    /// # Ok::<(), cuda_build::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// A name is unknown, or its headers or libclang are missing.
+    pub fn bindgen(
+        &self,
+        header_sets: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<bindgen::Builder> {
+        bindings::builder(&self.build, &words::owned(header_sets), &[])
+    }
+
+    /// Like [`bindgen`](Self::bindgen), but takes the types of some header sets from other crates,
+    /// so that values pass between the crates.
+    /// Each import is a header set, and the path of the crate or module that holds its bindings.
+    ///
+    /// ```no_run
+    /// let cuda = cuda_build::Config::new().probe()?;
+    /// let builder = cuda.bindgen_importing(["cudnn"], [("cudart", "cudart_sys")])?;
+    /// # Ok::<(), cuda_build::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`bindgen`](Self::bindgen), or a path is not a Rust path.
+    pub fn bindgen_importing(
+        &self,
+        header_sets: impl IntoIterator<Item = impl AsRef<str>>,
+        imports: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    ) -> Result<bindgen::Builder> {
+        let mut owned = Vec::new();
+        for (header_set, path) in imports {
+            owned.push((header_set.as_ref().to_owned(), path.as_ref().to_owned()));
+        }
+        bindings::builder(&self.build, &words::owned(header_sets), &owned)
+    }
+
+    /// Starts a [`DriverApi`] with all functions, each with the signature that `cuda.h` gives it.
+    pub fn driver_api(&self) -> DriverApi {
+        DriverApi::new(Arc::clone(&self.build))
     }
 }

@@ -5,23 +5,24 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use bindgen::callbacks::{ItemInfo, ItemKind, ParseCallbacks, Token};
+use std::sync::Arc;
 
 use super::typedefs::Symbol;
-use crate::text;
-use crate::toolkit::Toolkit;
+use crate::cargo::Build;
+use crate::sys::words;
 
 #[derive(Debug)]
 pub(super) struct Presets {
-    toolkit: Toolkit,
+    build: Arc<Build>,
     cuda_dirs: Vec<PathBuf>,
     /// From a versioned symbol to the macro that selects it. libclang reports all macros before any function.
     selected_by: RefCell<HashMap<String, String>>,
 }
 
 impl Presets {
-    pub(super) fn new(toolkit: Toolkit, cuda_dirs: Vec<PathBuf>) -> Self {
+    pub(super) fn new(build: Arc<Build>, cuda_dirs: Vec<PathBuf>) -> Self {
         Self {
-            toolkit,
+            build,
             cuda_dirs,
             selected_by: RefCell::default(),
         }
@@ -34,7 +35,7 @@ fn as_markdown(word: &str) -> String {
         return word.to_owned();
     }
     let Some(start) = word.find("https://").or_else(|| word.find("http://")) else {
-        return text::escaped(word, "\\`~[]<>*_#");
+        return words::escaped(word, "\\`~[]<>*_#");
     };
     let (before, rest) = word.split_at(start);
     let url = rest
@@ -106,21 +107,21 @@ impl ParseCallbacks for Presets {
     }
 
     fn include_file(&self, path: &str) {
-        let (cx, path) = (self.toolkit.cx(), Path::new(path));
-        let is_generated = cx.out_dir().is_ok_and(|dir| path.starts_with(dir));
+        let (cargo, path) = (&self.build.cargo, Path::new(path));
+        let is_generated = cargo.out_dir().is_ok_and(|dir| path.starts_with(dir));
         let is_installed = self.cuda_dirs.iter().any(|dir| path.starts_with(dir))
             || ["/usr/include", "/usr/lib"]
                 .iter()
                 .any(|dir| path.starts_with(dir));
         if !is_generated
             && !is_installed
-            && let Err(error) = cx.cargo.watch_installed(path)
+            && let Err(error) = cargo.watch_installed(path)
         {
-            cx.cargo.warn(error.summary());
+            cargo.warn(error.summary());
         }
     }
 
     fn read_env_var(&self, name: &str) {
-        self.toolkit.cx().cargo.watch_variable(name);
+        self.build.cargo.watch_variable(name);
     }
 }

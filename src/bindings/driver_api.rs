@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::typedefs::{Symbol, Typedef, Typedefs};
+use crate::cargo::Build;
+use crate::catalog;
 use crate::error::{Error, ErrorKind, Result};
-use crate::toolkit::Toolkit;
-use crate::{cargo, catalog, files, text};
+use crate::sys::{files, paths, words};
 
 /// Generates the driver's types, and its functions as lazy look-ups. The program does not link the driver, and needs
 /// `cuda-build` with the `runtime` feature as a normal dependency.
@@ -24,22 +26,10 @@ use crate::{cargo, catalog, files, text};
 /// ```
 #[derive(Clone, Debug)]
 pub struct DriverApi {
-    toolkit: Toolkit,
+    build: Arc<Build>,
     chosen: Option<Vec<String>>,
     pins: BTreeMap<String, u32>,
     per_thread: bool,
-}
-
-impl Toolkit {
-    /// Starts a [`DriverApi`] with all functions, each with the signature that `cuda.h` gives its name.
-    pub fn driver_api(&self) -> DriverApi {
-        DriverApi {
-            toolkit: self.clone(),
-            chosen: None,
-            pins: BTreeMap::new(),
-            per_thread: false,
-        }
-    }
 }
 
 /// The names in a parameter list as bindgen spaces it, without those of parameters that are function pointers' own.
@@ -54,12 +44,21 @@ fn parameter_names(parameters: &str) -> Vec<&str> {
 }
 
 impl DriverApi {
+    pub(crate) fn new(build: Arc<Build>) -> Self {
+        Self {
+            build,
+            chosen: None,
+            pins: BTreeMap::new(),
+            per_thread: false,
+        }
+    }
+
     /// Generates only these functions, and those that are pinned. A name may end in `_v2`, `_ptds` or `_ptsz` to mean
     /// that very export.
     pub fn functions(&mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> &mut Self {
         self.chosen
             .get_or_insert_default()
-            .extend(text::owned(names));
+            .extend(words::owned(names));
         self
     }
 
@@ -82,19 +81,23 @@ impl DriverApi {
 
     /// The Rust source.
     pub fn generate(&self) -> Result<String> {
-        let dir = self.toolkit.header_dir("cuda")?.path;
+        let dir = self
+            .build
+            .finder()
+            .header_dir(&catalog::products::CUDA)?
+            .path;
         let header = dir.join("cudaTypedefs.h");
         if !header.is_file() {
             return Err(Error::new(
                 ErrorKind::NotFound,
-                format!("{} lacks cudaTypedefs.h", self.toolkit.0.installation),
+                format!("{} lacks cudaTypedefs.h", self.build.installation),
             )
             .help("set CUDA_PATH to CUDA 11.3 or later"));
         }
         // The macro brings in the typedefs of older signatures, and the types that they use.
-        let (builder, _) = self.toolkit.bindgen_without_allowlist(&[])?;
+        let (builder, _) = super::bindgen_without_allowlist(&self.build, &[])?;
         let types = builder
-            .header(cargo::path_text(&header)?)
+            .header(paths::text(&header)?)
             .clang_arg("-D__CUDA_API_VERSION_INTERNAL")
             .allowlist_item("(PFN_|CU|cu)[ -~]*")
             .ignore_functions()
@@ -177,7 +180,7 @@ pub unsafe fn {name}({parameters}) -> ::cuda_build::Result<CUresult> {{
                 || self.pins.contains_key(name)
                 || Symbol::parse(name).base != name;
             let Some(typedef) =
-                resolve(name).filter(|_| is_known && name.chars().all(text::is_identifier_char))
+                resolve(name).filter(|_| is_known && name.chars().all(words::is_identifier_char))
             else {
                 let releases = typedefs.releases(Symbol::parse(name).base);
                 if releases.is_empty() {
@@ -190,7 +193,7 @@ pub unsafe fn {name}({parameters}) -> ::cuda_build::Result<CUresult> {{
                     let error = catalog::unknown("driver function", name, &known);
                     return Err(error.note(format!(
                         "the cudaTypedefs.h of {} has no typedef for it",
-                        self.toolkit.0.installation
+                        self.build.installation
                     )));
                 }
                 return Err(Error::new(

@@ -5,7 +5,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::{text, version};
+use crate::discovery::macros;
+use crate::sys::words;
 
 /// A name with its suffixes taken off.
 #[derive(Debug, PartialEq)]
@@ -86,7 +87,7 @@ impl Typedefs {
         let public = cuda_h.split("#undef cu").next().unwrap_or_default();
         for after_marker in public.split("CUDAAPI ").skip(1) {
             all.declared.extend(
-                text::identifiers(after_marker)
+                words::identifiers(after_marker)
                     .next()
                     .filter(is_function)
                     .map(str::to_owned),
@@ -94,10 +95,10 @@ impl Typedefs {
         }
         for (name, value) in public
             .lines()
-            .filter_map(version::parse_define)
+            .filter_map(macros::parse_define)
             .filter(|(name, _)| is_function(name))
         {
-            if let Some(export) = text::identifiers(value).find(is_function) {
+            if let Some(export) = words::identifiers(value).find(is_function) {
                 all.declared.insert(name.to_owned());
                 all.macros
                     .entry(name.to_owned())
@@ -189,7 +190,7 @@ mod tests {
 
     #[test]
     fn a_symbol_keeps_a_prefix_of_its_name() {
-        for name in text::tests::random_texts(&["cu", "_v", "2", "_ptds", "_ptsz", "é"]) {
+        for name in crate::sys::random_texts(&["cu", "_v", "2", "_ptds", "_ptsz", "é"]) {
             assert!(name.starts_with(Symbol::parse(&name).base));
         }
     }

@@ -1,12 +1,13 @@
 //! Every library, its file names and what it depends on.
 
-use super::Product;
+use super::{Product, products};
+use crate::sys::words;
 use crate::target::Target;
 
 #[derive(Debug)]
-pub(crate) struct Library {
+pub(crate) struct LibraryInfo {
     pub name: &'static str,
-    pub product: &'static str,
+    pub product: &'static Product,
     /// The file name without prefix, version and extension.
     pub stem: &'static str,
     dll_stem: &'static str,
@@ -28,8 +29,8 @@ pub(crate) struct Library {
     linux_only: bool,
 }
 
-const fn shared(name: &'static str, product: &'static str) -> Library {
-    Library {
+const fn shared(name: &'static str, product: &'static Product) -> LibraryInfo {
+    LibraryInfo {
         name,
         product,
         stem: name,
@@ -46,25 +47,27 @@ const fn shared(name: &'static str, product: &'static str) -> Library {
     }
 }
 
-const fn numbered(name: &'static str, product: &'static str) -> Library {
-    Library {
+const fn numbered(name: &'static str, product: &'static Product) -> LibraryInfo {
+    LibraryInfo {
         numbered_like_toolkit: true,
         ..shared(name, product)
     }
 }
 
-const fn static_only(name: &'static str, product: &'static str) -> Library {
-    Library {
+const fn static_only(name: &'static str, product: &'static Product) -> LibraryInfo {
+    LibraryInfo {
         shared: false,
         ..shared(name, product).archive(&[])
     }
 }
 
-const fn npp(name: &'static str) -> Library {
-    numbered(name, "npp").needs(&["nppc"]).archive(&["nppc"])
+const fn npp(name: &'static str) -> LibraryInfo {
+    numbered(name, &products::NPP)
+        .needs(&["nppc"])
+        .archive(&["nppc"])
 }
 
-impl Library {
+impl LibraryInfo {
     const fn needs(self, needs: &'static [&'static str]) -> Self {
         Self { needs, ..self }
     }
@@ -109,17 +112,13 @@ impl Library {
         }
     }
 
-    pub(crate) fn product(&self) -> &'static Product {
-        super::product(self.product)
-    }
-
     pub(crate) fn ships_for(&self, target: &Target) -> bool {
-        !(target.is_windows() && (self.linux_only || self.product().linux_only))
+        !(target.is_windows() && (self.linux_only || self.product.linux_only))
     }
 
     /// On Windows the math libraries and add-ons come only as DLLs.
     pub(crate) fn has_archive_for(&self, target: &Target) -> bool {
-        self.archive.is_some() && (!target.is_windows() || self.product().follows_release())
+        self.archive.is_some() && (!target.is_windows() || self.product.follows_release())
     }
 
     pub(crate) fn shared_stem(&self, target: &Target) -> &'static str {
@@ -135,71 +134,73 @@ impl Library {
         match (self.archive, self.archive_stems) {
             (None, _) => Vec::new(),
             (_, []) => vec![format!("{}_static", self.stem)],
-            (_, stems) => crate::text::owned(stems),
+            (_, stems) => words::owned(stems),
         }
     }
 }
 
-pub(crate) static LIBRARIES: &[Library] = &[
-    shared("cuda", "cuda").files("cuda", "nvcuda"),
-    numbered("cudart", "cudart").archive(&[]),
-    numbered("nvrtc", "nvrtc")
+pub(crate) static LIBRARIES: &[LibraryInfo] = &[
+    shared("cuda", &products::CUDA).files("cuda", "nvcuda"),
+    numbered("cudart", &products::CUDART).archive(&[]),
+    numbered("nvrtc", &products::NVRTC)
         .archive(&["nvrtc-builtins", "nvptxcompiler"])
         .companions(),
-    shared("nvml", "nvml").files("nvidia-ml", "nvml"),
-    shared("nvcudla", "nvcudla"),
-    static_only("cudadevrt", "cudart")
+    shared("nvml", &products::NVML).files("nvidia-ml", "nvml"),
+    shared("nvcudla", &products::NVCUDLA),
+    static_only("cudadevrt", &products::CUDART)
         .archive(&["cudart"])
         .archive_stems(&["cudadevrt"]),
-    static_only("culibos", "culibos").archive_stems(&["culibos"]),
-    static_only("cufilt", "cuxxfilt").archive_stems(&["cufilt"]),
-    static_only("nvptxcompiler", "nvptxcompiler").since(11),
-    static_only("nvrtc-builtins", "nvrtc"),
-    numbered("nvJitLink", "nvjitlink")
+    static_only("culibos", &products::CULIBOS).archive_stems(&["culibos"]),
+    static_only("cufilt", &products::CUXXFILT).archive_stems(&["cufilt"]),
+    static_only("nvptxcompiler", &products::NVPTXCOMPILER).since(11),
+    static_only("nvrtc-builtins", &products::NVRTC),
+    numbered("nvJitLink", &products::NVJITLINK)
         .archive(&["nvptxcompiler"])
         .since(12),
-    numbered("nvfatbin", "nvfatbin").archive(&[]).since(12),
-    shared("nvvm", "nvvm"),
-    shared("nvToolsExt", "nvtx"),
-    shared("nvtx3interop", "nvtx"),
-    numbered("cupti", "cupti").archive(&[]),
-    shared("nvperf_host", "cupti").archive(&[]),
-    shared("cudla", "cudla"),
-    shared("cufile", "cufile").archive(&["culibos", "cudart"]),
-    Library {
+    numbered("nvfatbin", &products::NVFATBIN)
+        .archive(&[])
+        .since(12),
+    shared("nvvm", &products::NVVM),
+    shared("nvToolsExt", &products::NVTX),
+    shared("nvtx3interop", &products::NVTX),
+    numbered("cupti", &products::CUPTI).archive(&[]),
+    shared("nvperf_host", &products::CUPTI).archive(&[]),
+    shared("cudla", &products::CUDLA),
+    shared("cufile", &products::CUFILE).archive(&["culibos", "cudart"]),
+    LibraryInfo {
         system_library: Some("ibverbs"),
-        ..shared("cufile_rdma", "cufile").archive(&["cufile"])
+        ..shared("cufile_rdma", &products::CUFILE).archive(&["cufile"])
     },
-    numbered("cublas", "cublas")
+    numbered("cublas", &products::CUBLAS)
         .needs(&["cublasLt"])
         .archive(&["cublasLt", "culibos", "cudart"]),
-    numbered("cublasLt", "cublas")
+    numbered("cublasLt", &products::CUBLAS)
         .archive(&["culibos", "cudart"])
         .since(10),
-    numbered("nvblas", "cublas").needs(&["cublas", "cublasLt"]),
-    shared("cufft", "cufft")
+    numbered("nvblas", &products::CUBLAS).needs(&["cublas", "cublasLt"]),
+    shared("cufft", &products::CUFFT)
         .needs(&["nvJitLink"])
         .archive(&["culibos", "cudart"]),
-    static_only("cufft_nocallback", "cufft")
+    static_only("cufft_nocallback", &products::CUFFT)
         .archive(&["culibos", "cudart"])
         .archive_stems(&["cufft_static_nocallback"]),
-    shared("cufftw", "cufft")
+    shared("cufftw", &products::CUFFT)
         .needs(&["cufft"])
         .archive(&["cufft"]),
-    shared("curand", "curand").archive(&["culibos", "cudart"]),
-    shared("cusparse", "cusparse")
+    shared("curand", &products::CURAND).archive(&["culibos", "cudart"]),
+    shared("cusparse", &products::CUSPARSE)
         .needs(&["nvJitLink"])
         .archive(&["nvJitLink", "culibos", "cudart"]),
-    shared("cusolver", "cusolver")
+    shared("cusolver", &products::CUSOLVER)
         .needs(&["nvJitLink", "cusparse", "cublasLt", "cublas"])
         .archive(&["cusolver_lapack", "cusolver_metis", "cublas", "cusparse"]),
-    static_only("cusolver_lapack", "cusolver")
+    static_only("cusolver_lapack", &products::CUSOLVER)
         .archive_stems(&["cusolver_lapack_static", "lapack_static"]),
-    static_only("cusolver_metis", "cusolver")
+    static_only("cusolver_metis", &products::CUSOLVER)
         .archive_stems(&["cusolver_metis_static", "metis_static"]),
-    shared("cusolverMg", "cusolver").needs(&["nvJitLink", "cublasLt", "cublas"]),
-    numbered("nvjpeg", "nvjpeg").archive(&["culibos", "cudart"]),
-    numbered("nppc", "npp").archive(&["culibos", "cudart"]),
+    shared("cusolverMg", &products::CUSOLVER).needs(&["nvJitLink", "cublasLt", "cublas"]),
+    numbered("nvjpeg", &products::NVJPEG).archive(&["culibos", "cudart"]),
+    numbered("nppc", &products::NPP).archive(&["culibos", "cudart"]),
     npp("nppial"),
     npp("nppicc"),
     npp("nppidei"),
@@ -210,39 +211,39 @@ pub(crate) static LIBRARIES: &[Library] = &[
     npp("nppisu"),
     npp("nppitc"),
     npp("npps"),
-    shared("cudnn", "cudnn")
+    shared("cudnn", &products::CUDNN)
         .needs(&["cublasLt", "nvrtc"])
         .archive(&["cublas"])
         .companions(),
-    shared("nccl", "nccl").archive(&["cudart"]),
-    shared("cutensor", "cutensor")
+    shared("nccl", &products::NCCL).archive(&["cudart"]),
+    shared("cutensor", &products::CUTENSOR)
         .needs(&["cublasLt"])
         .archive(&["cublasLt"]),
-    shared("cutensorMg", "cutensor")
+    shared("cutensorMg", &products::CUTENSOR)
         .needs(&["cutensor", "cublasLt"])
         .archive(&["cutensor"]),
-    shared("cutensorMp", "cutensor")
+    shared("cutensorMp", &products::CUTENSOR)
         .needs(&["cutensor", "cublasLt", "cudart", "nccl"])
         .linux(),
-    shared("cusparseLt", "cusparseLt"),
-    shared("cudss", "cudss").needs(&["cublas", "cublasLt", "nvrtc"]),
-    shared("mathdx", "mathdx").needs(&["nvrtc"]),
-    shared("cusolverMp", "cusolverMp").needs(&["cublas", "cudart", "cusolver", "nccl"]),
-    shared("cublasmp", "cublasmp").needs(&["cublas", "cublasLt", "nccl", "nvshmem_host"]),
-    shared("cufftMp", "cufftMp").needs(&["nvshmem_host"]),
-    shared("nvshmem_host", "nvshmem"),
-    static_only("nvshmem_device", "nvshmem")
+    shared("cusparseLt", &products::CUSPARSELT),
+    shared("cudss", &products::CUDSS).needs(&["cublas", "cublasLt", "nvrtc"]),
+    shared("mathdx", &products::MATHDX).needs(&["nvrtc"]),
+    shared("cusolverMp", &products::CUSOLVERMP).needs(&["cublas", "cudart", "cusolver", "nccl"]),
+    shared("cublasmp", &products::CUBLASMP).needs(&["cublas", "cublasLt", "nccl", "nvshmem_host"]),
+    shared("cufftMp", &products::CUFFTMP).needs(&["nvshmem_host"]),
+    shared("nvshmem_host", &products::NVSHMEM),
+    static_only("nvshmem_device", &products::NVSHMEM)
         .archive(&["cudart"])
         .archive_stems(&["nvshmem_device"]),
-    shared("nvpl_fftw", "nvpl_fftw"),
-    shared("cudensitymat", "cudensitymat").needs(&[
+    shared("nvpl_fftw", &products::NVPL_FFTW),
+    shared("cudensitymat", &products::CUDENSITYMAT).needs(&[
         "cutensornet",
         "cutensor",
         "cusolver",
         "curand",
     ]),
-    shared("cupauliprop", "cupauliprop"),
-    shared("custabilizer", "custabilizer"),
-    shared("custatevec", "custatevec").needs(&["cublas", "cublasLt"]),
-    shared("cutensornet", "cutensornet").needs(&["cutensor", "cublas", "cusolver"]),
+    shared("cupauliprop", &products::CUPAULIPROP),
+    shared("custabilizer", &products::CUSTABILIZER),
+    shared("custatevec", &products::CUSTATEVEC).needs(&["cublas", "cublasLt"]),
+    shared("cutensornet", &products::CUTENSORNET).needs(&["cutensor", "cublas", "cusolver"]),
 ];

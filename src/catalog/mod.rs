@@ -4,40 +4,40 @@
 //! assert!(cuda_build::catalog::dynamic_libs().any(|name| name == "cublasLt"));
 //! ```
 
+pub(crate) mod file_names;
 mod libraries;
-mod products;
+pub(crate) mod products;
 
-pub(crate) use libraries::{LIBRARIES, Library};
+pub(crate) use libraries::{LIBRARIES, LibraryInfo};
 pub(crate) use products::{Origin, PRODUCTS, Product};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::text;
 
 /// Each program, with the product that ships it.
-const BINARIES: &[(&str, &str)] = &[
-    ("nvcc", "nvcc"),
-    ("ptxas", "nvcc"),
-    ("nvlink", "nvcc"),
-    ("fatbinary", "nvcc"),
-    ("bin2c", "nvcc"),
-    ("cicc", "nvvm"),
-    ("cuobjdump", "cuobjdump"),
-    ("nvdisasm", "nvdisasm"),
-    ("nvprune", "nvprune"),
-    ("cuda-gdb", "gdb"),
-    ("cuda-gdbserver", "gdb"),
-    ("compute-sanitizer", "sanitizer"),
-    ("nvprof", "nvprof"),
-    ("nsys", "nsight-systems"),
-    ("nsight-sys", "nsight-systems"),
-    ("ncu", "nsight-compute"),
-    ("nsight-compute", "nsight-compute"),
+const BINARIES: &[(&str, &Product)] = &[
+    ("nvcc", &products::NVCC),
+    ("ptxas", &products::NVCC),
+    ("nvlink", &products::NVCC),
+    ("fatbinary", &products::NVCC),
+    ("bin2c", &products::NVCC),
+    ("cicc", &products::NVVM),
+    ("cuobjdump", &products::CUOBJDUMP),
+    ("nvdisasm", &products::NVDISASM),
+    ("nvprune", &products::NVPRUNE),
+    ("cuda-gdb", &products::GDB),
+    ("cuda-gdbserver", &products::GDB),
+    ("compute-sanitizer", &products::SANITIZER),
+    ("nvprof", &products::NVPROF),
+    ("nsys", &products::NSIGHT_SYSTEMS),
+    ("nsight-sys", &products::NSIGHT_SYSTEMS),
+    ("ncu", &products::NSIGHT_COMPUTE),
+    ("nsight-compute", &products::NSIGHT_COMPUTE),
 ];
 
-const BITCODE: &[(&str, &str)] = &[
-    ("device", "nvvm"),
-    ("nccl_device", "nccl"),
-    ("nvshmem_device", "nvshmem"),
+const BITCODE: &[(&str, &Product)] = &[
+    ("device", &products::NVVM),
+    ("nccl_device", &products::NCCL),
+    ("nvshmem_device", &products::NVSHMEM),
 ];
 
 /// The names that [`Toolkit::dynamic_lib`](crate::Toolkit::dynamic_lib) takes.
@@ -74,12 +74,30 @@ pub fn bitcode_libs() -> impl Iterator<Item = &'static str> {
     BITCODE.iter().map(|(name, _)| *name)
 }
 
+/// The known name that is closest to a mistyped one, if any is close enough to be meant.
+fn nearest<'a>(wrong: &str, known: &[&'a str]) -> Option<&'a str> {
+    let wrong = wrong.to_ascii_lowercase();
+    let mut best: Option<(usize, &str)> = None;
+    for name in known {
+        // As in rustc, a third of the letters may be wrong.
+        let allowed = name.len().div_ceil(3);
+        if wrong.len().abs_diff(name.len()) > allowed {
+            continue;
+        }
+        let distance = strsim::osa_distance(&wrong, &name.to_ascii_lowercase());
+        if distance <= allowed && best.is_none_or(|(least, _)| distance < least) {
+            best = Some((distance, name));
+        }
+    }
+    best.map(|(_, name)| name)
+}
+
 pub(crate) fn unknown(kind: &str, name: &str, known: &[&str]) -> Error {
     let error = Error::new(
         ErrorKind::UnknownName,
         format!("{name:?} is not a known CUDA {kind}"),
     );
-    match text::nearest(name.trim(), known) {
+    match nearest(name.trim(), known) {
         Some(nearest) => error.help(format!("did you mean `{nearest}`?")),
         None => error,
     }
@@ -111,23 +129,20 @@ pub(crate) fn library_index(name: &str) -> Result<usize> {
         })
 }
 
-pub(crate) fn library(name: &str) -> Result<&'static Library> {
+pub(crate) fn library(name: &str) -> Result<&'static LibraryInfo> {
     Ok(&LIBRARIES[library_index(name)?])
 }
 
-/// A product by the exact name that our own tables use.
-pub(crate) fn product(name: &str) -> &'static Product {
-    PRODUCTS
-        .iter()
-        .find(|product| product.name == name)
-        .unwrap_or(&PRODUCTS[0])
+/// A product, by its own name or by that of one of its libraries.
+pub(crate) fn product_named(name: &str) -> Result<&'static Product> {
+    header_set(name)
 }
 
 pub(crate) fn header_set(name: &str) -> Result<&'static Product> {
     PRODUCTS
         .iter()
         .find(|product| product.name.eq_ignore_ascii_case(name.trim()))
-        .or_else(|| library(name).ok().map(Library::product))
+        .or_else(|| library(name).ok().map(|library| library.product))
         .filter(|product| !product.headers.is_empty())
         .ok_or_else(|| not_in_catalog("header set", name, &header_sets().collect::<Vec<_>>()))
 }
@@ -152,7 +167,7 @@ pub(crate) fn product_missed_in(log: &str) -> Option<&'static Product> {
 }
 
 fn shipped(
-    table: &[(&'static str, &str)],
+    table: &[(&'static str, &'static Product)],
     kind: &str,
     name: &str,
 ) -> Result<(&'static str, &'static Product)> {
@@ -160,7 +175,7 @@ fn shipped(
         .iter()
         .find(|(known, _)| known.eq_ignore_ascii_case(name.trim()))
     {
-        Some((known, owner)) => Ok((known, product(owner))),
+        Some((known, owner)) => Ok((known, owner)),
         None => Err(not_in_catalog(
             kind,
             name,
@@ -183,11 +198,7 @@ mod tests {
 
     #[test]
     fn the_tables_refer_only_to_their_own_rows() {
-        for (_, owner) in BINARIES.iter().chain(BITCODE) {
-            assert_eq!(product(owner).name, *owner);
-        }
         for (index, entry) in LIBRARIES.iter().enumerate() {
-            assert_eq!(entry.product().name, entry.product);
             assert_eq!(library_index(&entry.name.to_uppercase()).unwrap(), index);
             assert!(
                 entry.needs.iter().all(|name| library(name).unwrap().shared),

@@ -5,12 +5,12 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use crate::catalog::{self, LIBRARIES, Origin};
-use crate::compiler::host;
-use crate::discovery;
 use crate::environment::Context;
+use crate::parts::guard;
+use crate::toolchain::host;
 use crate::{
-    Config, Error, ErrorKind, Installation, Located, Nvrtc, Result, Toolkit, guard, runtime,
-    version,
+    Config, Error, ErrorKind, Installation, Located, Nvrtc, Result, Toolkit, compat, discovery,
+    runtime, version,
 };
 
 fn path(path: &Path) -> Value {
@@ -81,13 +81,13 @@ impl Findings {
         &mut self,
         toolkit: &Toolkit,
         names: impl Iterator<Item = &'a str>,
-        find: impl Fn(crate::locate::Finder, &str) -> Result<Located>,
+        find: impl Fn(crate::parts::Finder, &str) -> Result<Located>,
     ) -> Value {
         let mut parts = Map::new();
         for name in names {
             let found =
-                find(toolkit.finder().quietly(), name).or_else(|error| match error.kind() {
-                    ErrorKind::Incompatible => find(toolkit.finder(), name),
+                find(toolkit.build.finder().quietly(), name).or_else(|error| match error.kind() {
+                    ErrorKind::Incompatible => find(toolkit.build.finder(), name),
                     _ => Err(error),
                 });
             if let Some(found) = self.note(found) {
@@ -103,11 +103,14 @@ impl Findings {
     fn examine_parts(&mut self, toolkit: &Toolkit) -> Value {
         let shared = LIBRARIES
             .iter()
-            .filter(|library| library.shared && library.product().origin != Origin::Driver);
-        let quiet = toolkit.finder().quietly();
+            .filter(|library| library.shared && library.product.origin != Origin::Driver);
+        let quiet = toolkit.build.finder().quietly();
         if let Ok(linker) = catalog::library("nvJitLink").and_then(|library| quiet.shared(library))
         {
-            self.note(guard::jit_linker_fits_toolkit(toolkit.finder(), &linker));
+            self.note(guard::jit_linker_fits_toolkit(
+                toolkit.build.finder(),
+                &linker,
+            ));
         }
         json!({
             "header": self.parts(toolkit, catalog::header_sets(), |finder, name| finder.header_dir(catalog::header_set(name)?)),
@@ -121,7 +124,7 @@ impl Findings {
     fn examine_compiler(&mut self, toolkit: &Toolkit, report: &mut Value) {
         let Some(nvcc) = toolkit
             .can_compile()
-            .then(|| self.note(toolkit.compiler()))
+            .then(|| self.note(toolkit.build.compiler()))
             .flatten()
         else {
             return;
@@ -129,11 +132,14 @@ impl Findings {
         report["nvcc"] = json!({ "path": path(nvcc.path()), "version": nvcc.version().map(ToString::to_string) });
         report["archs"] = json!(toolkit.supported_archs().unwrap_or_default());
         if let Ok(cudadevrt) = catalog::library("cudadevrt")
-            .and_then(|library| toolkit.finder().quietly().archive(library))
+            .and_then(|library| toolkit.build.finder().quietly().archive(library))
         {
-            self.note(guard::device_runtime_fits(toolkit.finder(), &cudadevrt));
+            self.note(guard::device_runtime_fits(
+                toolkit.build.finder(),
+                &cudadevrt,
+            ));
         }
-        match host::choose(toolkit, None) {
+        match host::choose(&toolkit.build, None) {
             Err(missing) if missing.kind() == ErrorKind::NotFound => {
                 self.warnings.push(missing.to_string())
             }
@@ -160,7 +166,7 @@ pub(super) fn examine(config: &Config, cx: &Context) -> Value {
             .probe()
             .ok()
     });
-    let chosen = toolkit.as_ref().map(|toolkit| &toolkit.0.installation);
+    let chosen = toolkit.as_ref().map(|toolkit| &toolkit.build.installation);
     let others = candidates
         .found
         .iter()
@@ -198,7 +204,7 @@ pub(super) fn examine(config: &Config, cx: &Context) -> Value {
         {
             let (newest, needed) = (
                 version::release(&driver),
-                guard::oldest_driver(toolkit.version().major),
+                compat::oldest_driver(toolkit.version().major),
             );
             findings.warnings.push(format!(
                 "this machine's driver runs up to CUDA {newest}; programs built with this toolkit need driver {needed}"

@@ -1,5 +1,7 @@
 //! The `cuda-build` command. This is not part of the library's interface.
 
+mod bundle;
+mod compile_commands;
 mod doctor;
 mod render;
 
@@ -10,7 +12,7 @@ use clap::{Parser, Subcommand, ValueEnum};
 use serde_json::Value;
 
 use crate::environment::{Context, Environment};
-use crate::{Config, Located, Result, catalog, locate};
+use crate::{Config, Located, Result, catalog, parts};
 
 #[derive(Parser)]
 #[command(
@@ -50,6 +52,14 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Copy programs, and the CUDA libraries that they need, into a folder
+    Bundle(bundle::Arguments),
+    /// Write compile_commands.json for the kernels of a built package or workspace, for clangd
+    CompileCommands {
+        /// The package or workspace
+        #[arg(default_value = ".")]
+        dir: std::path::PathBuf,
+    },
     /// List the names that `find` knows
     Catalog,
 }
@@ -69,8 +79,8 @@ fn find(config: &mut Config, cx: &Context, kind: Kind, name: &str) -> Result<Loc
         Kind::Header => drop(catalog::header_set(name)?),
         Kind::Bitcode => drop(catalog::bitcode(name)?),
         Kind::Binary => drop(catalog::binary(name)?),
-        Kind::Dynamic if catalog::library(name)?.product().origin == catalog::Origin::Driver => {
-            return locate::driver(cx, catalog::library(name)?);
+        Kind::Dynamic if catalog::library(name)?.product.origin == catalog::Origin::Driver => {
+            return parts::driver(cx, catalog::library(name)?);
         }
         Kind::Dynamic | Kind::Static => drop(catalog::library(name)?),
     }
@@ -91,7 +101,7 @@ fn find(config: &mut Config, cx: &Context, kind: Kind, name: &str) -> Result<Loc
 /// Runs the command with the process's arguments.
 pub fn main() -> ExitCode {
     let Arguments { target, command } = Arguments::parse();
-    let cx = Context::new(Environment::current(), target.as_deref(), false);
+    let cx = Context::new(Environment::current(), target.as_deref());
     let mut config = Config::new();
     config.cargo_metadata(false).target(&cx.target.triple);
     let (text, is_good) = match command {
@@ -135,6 +145,20 @@ pub fn main() -> ExitCode {
                 true,
             )
         }
+        Command::Bundle(arguments) => match bundle::run(&arguments, &mut config, &cx) {
+            Ok(text) => (text, true),
+            Err(error) => {
+                eprintln!("{}", render::problem("error", &doctor::problem(&error)));
+                return ExitCode::FAILURE;
+            }
+        },
+        Command::CompileCommands { dir } => match compile_commands::run(&dir) {
+            Ok(text) => (text, true),
+            Err(error) => {
+                eprintln!("{}", render::problem("error", &doctor::problem(&error)));
+                return ExitCode::FAILURE;
+            }
+        },
         Command::Catalog => (render::catalog(), true),
     };
     // A closed pipe is the reader's choice, and no failure of ours.

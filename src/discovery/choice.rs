@@ -2,132 +2,191 @@
 
 use std::path::Path;
 
-use super::{FoundVia, Installation, remedy, variables, watch};
-use crate::catalog;
-use crate::environment::Context;
-use crate::error::{Error, ErrorKind, Result};
-use crate::version;
+use semver::VersionReq;
 
+use super::{Completeness, FoundVia, Installation, Ranking, remedy, requirements, variables};
+use crate::catalog::products;
+use crate::environment::{Context, Setting};
+use crate::error::{Error, ErrorKind, Result};
+use crate::version::{self, Verdict};
+
+/// The little that a crate has to say in the choice.
+pub(crate) struct Request<'a> {
+    /// Used if no variable names a toolkit.
+    pub root: Option<&'a Path>,
+    pub require_headers: bool,
+}
+
+/// Having no toolkit is not an error for a crate that can do without.
 pub(crate) enum Choice {
     Made(Box<Installation>),
-    /// There is no toolkit, which is not an error for a crate that can do without.
-    Absent(Error),
+    NoneFound {
+        why: Error,
+    },
+    /// By a variable, or because the target has no CUDA. Installing a toolkit would not help.
+    SwitchedOff {
+        why: Error,
+    },
+}
+
+impl Choice {
+    pub(crate) fn installation(&self) -> Option<&Installation> {
+        match self {
+            Self::Made(installation) => Some(installation),
+            Self::NoneFound { .. } | Self::SwitchedOff { .. } => None,
+        }
+    }
+}
+
+/// `CUDA_BUILD_VERSION`.
+struct Pin {
+    setting: Setting,
+    range: VersionReq,
+}
+
+impl Pin {
+    fn read(cx: &Context) -> Result<Option<Self>> {
+        let Some(setting) = cx.setting("CUDA_BUILD_VERSION") else {
+            return Ok(None);
+        };
+        let range = version::pin(&setting.value)
+            .map_err(|error| error.note(format!("it comes from {}", setting.name)))?;
+        Ok(Some(Self { setting, range }))
+    }
+
+    fn allows(&self, installation: &Installation) -> bool {
+        requirements::judge(&self.range, installation) == Verdict::Inside
+    }
+
+    fn matches_none(&self, found: &[Installation]) -> Error {
+        let is_outside = |found| requirements::judge(&self.range, found) == Verdict::Outside;
+        let kind = if found.iter().any(is_outside) {
+            ErrorKind::Incompatible
+        } else {
+            ErrorKind::InsufficientMetadata
+        };
+        let Setting { name, value } = &self.setting;
+        Error::new(kind, format!("{name}={value} matches no toolkit"))
+            .with_notes(described(found))
+            .help(format!("install that release, or change or unset {name}"))
+    }
+}
+
+/// The best installation that the pin allows. It is an error if the pin leaves none of several.
+fn best<'a>(found: &'a [Installation], pin: Option<&Pin>) -> Result<Option<&'a Installation>> {
+    let Some(pin) = pin else {
+        return Ok(found.first());
+    };
+    match found.iter().find(|installation| pin.allows(installation)) {
+        None if !found.is_empty() => Err(pin.matches_none(found)),
+        best => Ok(best),
+    }
+}
+
+/// Every installation that `CUDA_BUILD_VERSION` allows, in rank order.
+pub(crate) fn allowed(cx: &Context, root: Option<&Path>) -> Result<Vec<Installation>> {
+    let mut found = super::all(cx, root).found;
+    if let Some(pin) = Pin::read(cx)? {
+        found.retain(|installation| pin.allows(installation));
+    }
+    Ok(found)
+}
+
+pub(crate) fn choose(cx: &Context, request: &Request) -> Result<Choice> {
+    if let Some(setting) = variables::switched_off(cx)? {
+        let why = Error::new(
+            ErrorKind::NotFound,
+            format!("CUDA is switched off by {setting}"),
+        )
+        .help("unset it, or build without this crate's CUDA support");
+        return Ok(Choice::SwitchedOff { why });
+    }
+    if !cx.target.has_cuda() {
+        let summary = format!("there is no CUDA for {}", cx.target.triple);
+        let why = Error::new(ErrorKind::NotAvailable, summary)
+            .help("build for Linux or Windows, or without this crate's CUDA support");
+        return Ok(Choice::SwitchedOff { why });
+    }
+    let pin = Pin::read(cx)?;
+    let named = match (super::bound(cx), request.root) {
+        (Some(named), _) => named,
+        (None, Some(root)) => super::named_in_code(cx, root),
+        (None, None) => return among_guesses(cx, request, pin.as_ref()),
+    };
+    let found = named.map_err(|error| with_alternative(cx, error))?;
+    let Some(best) = best(&found, pin.as_ref())? else {
+        return Err(none_found(Vec::new()));
+    };
+    if let Some(flaw) = flaw(cx, best, request) {
+        let error = flaw.note(format!("it is named by {}", best.via));
+        return Err(with_alternative(cx, error));
+    }
+    Ok(Choice::Made(Box::new(best.clone())))
+}
+
+fn among_guesses(cx: &Context, request: &Request, pin: Option<&Pin>) -> Result<Choice> {
+    let is_enough = |found: &Installation| {
+        found.completeness() == Completeness::Complete && pin.is_none_or(|pin| pin.allows(found))
+    };
+    let Ranking { found, skipped } = super::guess(cx, &is_enough);
+    let choice = match best(&found, pin)? {
+        None => Choice::NoneFound {
+            why: none_found(skipped),
+        },
+        Some(best) => match flaw(cx, best, request) {
+            None => Choice::Made(Box::new(best.clone())),
+            Some(flaw) => {
+                cx.warn(&format!("not using {best}: {}", flaw.summary()));
+                let why = flaw.with_notes(described(&found)).with_notes(skipped);
+                Choice::NoneFound { why }
+            }
+        },
+    };
+    // An editor and a terminal differ in `PATH`, so it is recorded only where it can matter.
+    let chosen = choice.installation();
+    if found.len() > 1 || chosen.is_none_or(|chosen| chosen.via == FoundVia::NvccOnPath) {
+        cx.record_variable("PATH");
+    }
+    Ok(choice)
+}
+
+/// What keeps an installation from being used.
+fn flaw(cx: &Context, installation: &Installation, request: &Request) -> Option<Error> {
+    if let Some(defect) = &installation.defect {
+        return Some(defect.clone());
+    }
+    if installation.has_headers() || !request.require_headers {
+        return None;
+    }
+    let summary = format!("{installation} has no headers: cuda.h is missing");
+    Some(
+        Error::new(ErrorKind::NotFound, summary)
+            .note("runtime-only packages and `-runtime` images leave them out; `-devel` images have them")
+            .help(remedy::install(cx, installation, &[&products::CUDART])),
+    )
+}
+
+fn none_found(skipped: Vec<String>) -> Error {
+    let looked = "looked in VIRTUAL_ENV, CONDA_PREFIX, PATH, /usr/local/cuda*, /opt/cuda*, \
+                  Program Files,\nthe HPC SDK, pkg-config and /usr";
+    Error::new(ErrorKind::NotFound, "no CUDA toolkit was found")
+        .note("CUDA_PATH, CUDA_HOME and CUDA_ROOT are not set")
+        .note(looked)
+        .with_notes(skipped)
+        .help("if one is installed, set CUDA_PATH to it")
+        .help(remedy::install_a_toolkit())
 }
 
 fn described(installations: &[Installation]) -> Vec<String> {
-    installations
-        .iter()
-        .map(|found| format!("{found}: {}", found.rank_reason()))
-        .collect()
+    let describe = |found: &Installation| format!("{found}: {}", found.rank_reason());
+    installations.iter().map(describe).collect()
 }
 
 /// Adds the toolkit that would be used if the broken choice were not there.
 fn with_alternative(cx: &Context, error: Error) -> Error {
-    match super::all(&cx.silent(), None)
-        .found
-        .iter()
-        .find(|other| other.class() < 2)
-    {
+    let others = allowed(&cx.silent(), None).unwrap_or_default();
+    match others.iter().find(|other| other.can_build()) {
         Some(other) => error.help(format!("or use {other}: {}", remedy::select(cx, other))),
         None => error,
-    }
-}
-
-/// What keeps an installation from being used.
-fn flaw(cx: &Context, installation: &Installation, require_headers: bool) -> Option<Error> {
-    let lacks_headers = || {
-        Error::new(
-            ErrorKind::NotFound,
-            format!("{installation} has no headers: cuda.h is missing"),
-        )
-        .note(
-            "runtime-only packages and `-runtime` images leave them out; `-devel` images have them",
-        )
-        .help(remedy::install(
-            cx,
-            installation,
-            &[catalog::product("cudart")],
-            false,
-        ))
-    };
-    installation
-        .defect
-        .clone()
-        .or_else(|| (require_headers && !installation.has_headers()).then(lacks_headers))
-}
-
-pub(crate) fn choose(cx: &Context, root: Option<&Path>, require_headers: bool) -> Result<Choice> {
-    if let Some(setting) = variables::switched_off(cx)? {
-        let error = Error::new(
-            ErrorKind::NotFound,
-            format!("CUDA is switched off by {setting}"),
-        );
-        return Ok(Choice::Absent(
-            error.help("unset it, or build without this crate's CUDA support"),
-        ));
-    }
-    if !cx.target.has_cuda() {
-        let error = Error::new(
-            ErrorKind::NotAvailable,
-            format!("there is no CUDA for {}", cx.target.triple),
-        );
-        return Ok(Choice::Absent(error.help(
-            "build for Linux or Windows, or without this crate's CUDA support",
-        )));
-    }
-    let pin = cx.setting("CUDA_BUILD_VERSION");
-    let from_pin = |error: Error| error.note("it comes from CUDA_BUILD_VERSION");
-    let range = pin
-        .as_ref()
-        .map(|pin| version::pin(&pin.value).map_err(from_pin))
-        .transpose()?;
-    let is_pinned = |found: &Installation| {
-        range
-            .as_ref()
-            .is_none_or(|range| found.version().is_some_and(|v| range.matches(v)))
-    };
-
-    let named = super::bound(cx).or_else(|| root.map(|root| super::named_in_code(cx, root)));
-    let is_named = named.is_some();
-    let (found, skipped) = match named {
-        Some(named) => (
-            named.map_err(|error| with_alternative(cx, error))?,
-            Vec::new(),
-        ),
-        None => {
-            let guessed = super::guess(cx, &|found| found.class() == 0 && is_pinned(found));
-            (guessed.found, guessed.skipped)
-        }
-    };
-    let best = found.iter().find(|found| is_pinned(found));
-    let flaw = best.and_then(|best| flaw(cx, best, require_headers));
-    if !is_named {
-        let chosen = best.filter(|_| flaw.is_none());
-        if found.len() > 1 || chosen.is_none_or(|chosen| chosen.via == FoundVia::NvccOnPath) {
-            cx.cargo.watch_variable("PATH");
-        }
-        watch::better_guesses(cx, chosen)?;
-    }
-    match (best, flaw, pin) {
-        (Some(best), None, _) => Ok(Choice::Made(Box::new(best.clone()))),
-        (Some(best), Some(flaw), _) if is_named => Err(with_alternative(cx, flaw.note(format!("it is named by {}", best.via)))),
-        (Some(best), Some(flaw), _) => {
-            cx.cargo.warn(&format!("not using {best}: {}", flaw.summary()));
-            Ok(Choice::Absent(flaw.with_notes(described(&found)).with_notes(skipped)))
-        }
-        (None, _, Some(pin)) if !found.is_empty() => {
-            let kind = if found.iter().all(|found| found.version().is_none()) { ErrorKind::InsufficientMetadata } else { ErrorKind::Incompatible };
-            Err(Error::new(kind, format!("{}={} matches no toolkit", pin.name, pin.value))
-                .with_notes(described(&found))
-                .help(format!("install that release, or change or unset {}", pin.name)))
-        }
-        (None, ..) => Ok(Choice::Absent(
-            Error::new(ErrorKind::NotFound, "no CUDA toolkit was found")
-                .note("CUDA_PATH, CUDA_HOME and CUDA_ROOT are not set")
-                .note("looked in VIRTUAL_ENV, CONDA_PREFIX, PATH, /usr/local/cuda*, /opt/cuda*, Program Files,\nthe HPC SDK, pkg-config and /usr")
-                .with_notes(skipped)
-                .help("if one is installed, set CUDA_PATH to it")
-                .help(remedy::INSTALL_A_TOOLKIT),
-        )),
     }
 }

@@ -7,52 +7,23 @@ use std::sync::OnceLock;
 use semver::Version;
 
 use super::layout::{Dirs, Layout, Packaging, Prefix};
+use super::layouts::INSTALLER;
 use super::packages::{self, Package};
-use crate::catalog::{self, Product};
+use super::{FoundVia, defects, usable};
+use crate::catalog::{Origin, PRODUCTS, Product, file_names, products};
+use crate::compat::{FIRST_MAJOR, LAST_MAJOR};
 use crate::environment::Context;
-use crate::error::{Error, ErrorKind};
-use crate::locate::names;
-use crate::object::{self, Kind};
-use crate::{files, version};
+use crate::error::Error;
+use crate::sys::paths;
+use crate::version;
 
-/// How a toolkit or one of its parts was found.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum FoundVia {
-    /// The variable of this name, such as `CUDA_PATH` or `VIRTUAL_ENV`.
-    Variable(String),
-    /// A path that the calling code gave.
-    Argument,
-    /// The `nvcc` on `PATH`.
-    NvccOnPath,
-    /// A standard location such as `/usr/local/cuda`.
-    StandardPrefix,
-    /// NVIDIA's HPC SDK.
-    HpcSdk,
-    /// A `pkg-config` file.
-    PkgConfig,
-    /// The Linux distribution's own packages in `/usr`.
-    Distribution,
-    /// A directory that the system's loader searches.
-    SystemLoader,
-    /// It was in the process already.
-    Process,
-}
-
-impl fmt::Display for FoundVia {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Variable(name) => name,
-            Self::Argument => "a path in the code",
-            Self::NvccOnPath => "nvcc on PATH",
-            Self::StandardPrefix => "a standard prefix",
-            Self::HpcSdk => "the HPC SDK",
-            Self::PkgConfig => "pkg-config",
-            Self::Distribution => "the distribution",
-            Self::SystemLoader => "the system loader",
-            Self::Process => "the running process",
-        })
-    }
+/// How much of a toolkit an installation is, best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Completeness {
+    Complete,
+    NoCompiler,
+    NoHeaders,
+    Broken,
 }
 
 /// A CUDA installation that a search came across, whether usable or not.
@@ -66,6 +37,7 @@ pub struct Installation {
     pub(crate) binding: bool,
     pub(crate) cuda_h: Option<PathBuf>,
     pub(crate) nvcc: Option<PathBuf>,
+    /// The major and the minor. The patch is always 0.
     pub(crate) version: Option<Version>,
     pub(crate) defect: Option<Error>,
     /// The runtime library, whose name and platform tell about the whole.
@@ -74,230 +46,171 @@ pub struct Installation {
 }
 
 impl Installation {
-    /// Reads the prefixes as one installation, if they hold any part of CUDA.
-    pub(crate) fn open(cx: &Context, prefixes: &[Prefix], via: &FoundVia) -> Option<Self> {
-        let has_header = |dir: &PathBuf| dir.join("cuda.h").is_file();
-        let (mut dirs, mut main) = (Dirs::default(), None);
-        for prefix in prefixes {
-            let layout = Layout::of(prefix);
-            let had_header = main.is_some() && dirs.include.iter().any(has_header);
-            layout.add_dirs(cx, prefix, None, &mut dirs);
-            if main.is_none() || (!had_header && dirs.include.iter().any(has_header)) {
-                main = Some((prefix, layout));
-            }
-        }
-        let (prefix, layout) = main?;
-        let mut found = Self {
-            prefix: prefix.clone(),
+    fn new(prefix: Prefix, layout: &'static Layout, via: FoundVia) -> Self {
+        Self {
+            prefix,
             layout,
-            via: via.clone(),
+            dirs: Dirs::default(),
+            via,
             binding: false,
-            cuda_h: dirs
-                .include
-                .iter()
-                .find(|dir| has_header(dir))
-                .map(|dir| dir.join("cuda.h")),
-            nvcc: names::program_in(&cx.host, &dirs.bin, "nvcc", &mut Vec::new()),
+            cuda_h: None,
+            nvcc: None,
             version: None,
             defect: None,
             cudart: None,
             packages: OnceLock::new(),
-            dirs,
-        };
-        found.defect = found.read_version().err();
+        }
+    }
+
+    /// One with no files, for a build that only makes documentation.
+    pub(crate) fn empty(version: Version) -> Self {
+        let via = FoundVia::Variable("DOCS_RS".to_owned());
+        let prefix = Prefix::new(PathBuf::from("/no/cuda/toolkit"));
+        Self {
+            version: Some(version),
+            ..Self::new(prefix, &INSTALLER, via)
+        }
+    }
+
+    /// Reads the prefixes as one installation, if they hold any part of CUDA.
+    /// Its root is the prefix that holds `cuda.h`, or else the first.
+    pub(crate) fn open(cx: &Context, prefixes: &[Prefix], via: &FoundVia) -> Option<Self> {
+        let first = prefixes.first()?;
+        let mut found = Self::new(first.clone(), &INSTALLER, via.clone());
+        for (index, prefix) in prefixes.iter().enumerate() {
+            let layout = Layout::of(prefix);
+            layout.add_dirs(cx, prefix, None, &mut found.dirs);
+            if found.cuda_h.is_some() {
+                continue;
+            }
+            found.cuda_h = found.copies_of_cuda_h().into_iter().next();
+            if index == 0 || found.cuda_h.is_some() {
+                found.prefix = prefix.clone();
+                found.layout = layout;
+            }
+        }
+        found.nvcc = usable::program_in(&cx.host, &found.dirs.bin, "nvcc", &mut Vec::new());
+        match defects::version_in_headers(&found.copies_of_cuda_h()) {
+            Ok(version) => found.version = version,
+            Err(defect) => found.defect = Some(defect),
+        }
         found.cudart = found.find_cudart(cx);
         if found.cuda_h.is_none() {
             found.version = found.version_without_headers();
         }
-        found.defect = found
-            .defect
-            .take()
-            .or_else(|| found.platform_defect(cx))
-            .or_else(|| found.flavour_defect());
-        let is_cuda = found.cuda_h.is_some() || found.nvcc.is_some() || found.cudart.is_some();
-        (is_cuda || found.version.is_some() || found.holds_only_other_targets()).then_some(found)
+        if found.defect.is_none() {
+            found.defect = defects::find(cx, &found);
+        }
+        found.holds_any_cuda().then_some(found)
     }
 
-    fn read_version(&mut self) -> Result<(), Error> {
-        for header in self
-            .dirs
-            .include
-            .iter()
-            .map(|dir| dir.join("cuda.h"))
-            .filter(|header| header.is_file())
-        {
-            let version = version::from_cuda_h(&header).map_err(|why| {
-                Error::new(
-                    ErrorKind::InsufficientMetadata,
-                    format!("{} {why}", header.display()),
-                )
-                .help("reinstall this toolkit, or set CUDA_PATH to another")
-            })?;
-            if let Some(first) = self.version.as_ref().filter(|first| **first != version) {
-                let summary = format!(
-                    "the listed prefixes hold both CUDA {first} and {version}, and must form one toolkit"
-                );
-                return Err(Error::new(ErrorKind::BadSetting, summary)
-                    .note(format!("{} is from {version}", header.display()))
-                    .help("list only the prefixes of the toolkit that you want"));
-            }
-            self.version = Some(version);
+    fn copies_of_cuda_h(&self) -> Vec<PathBuf> {
+        let places = self.dirs.include.iter().map(|dir| dir.join("cuda.h"));
+        places.filter(|header| header.is_file()).collect()
+    }
+
+    fn holds_any_cuda(&self) -> bool {
+        if self.cuda_h.is_some() || self.nvcc.is_some() || self.cudart.is_some() {
+            return true;
         }
-        Ok(())
+        let is_installed_library = |product: &Product| {
+            product.origin == Origin::Toolkit
+                && !product.headers.is_empty()
+                && self.package(product).is_some()
+        };
+        PRODUCTS.iter().any(is_installed_library) || defects::holds_only_other_targets(self)
     }
 
     /// Tries names, not listings: conda's `lib` and the distribution's hold thousands of files.
     fn find_cudart(&self, cx: &Context) -> Option<PathBuf> {
-        let majors = self
-            .version
-            .as_ref()
-            .map_or(9..=crate::cfgs::LAST_MAJOR, |known| {
-                known.major..=known.major
-            });
-        let mut file_names = Vec::new();
+        let majors = match &self.version {
+            Some(known) => known.major..=known.major,
+            None => FIRST_MAJOR..=LAST_MAJOR,
+        };
+        let mut names = Vec::new();
         for major in majors.rev() {
-            file_names.extend(names::usual_shared_names(&cx.target, "cudart", major));
+            names.extend(file_names::usual_shared_names(&cx.target, "cudart", major));
         }
-        file_names.extend([
-            "libcudart.so".to_owned(),
-            cx.target.archive_name("cudart_static"),
-        ]);
-        let dirs = || self.dirs.shared.iter().chain(&self.dirs.lib);
-        file_names
-            .iter()
-            .find_map(|name| dirs().map(|dir| dir.join(name)).find(|path| path.exists()))
+        names.push("libcudart.so".to_owned());
+        names.push(cx.target.archive_name("cudart_static"));
+        for name in names {
+            for dir in self.dirs.shared.iter().chain(&self.dirs.lib) {
+                let path = dir.join(&name);
+                if path.exists() {
+                    return Some(path);
+                }
+            }
+        }
+        None
     }
 
     fn version_without_headers(&self) -> Option<Version> {
-        let named = self
-            .cudart
-            .as_ref()
-            .map(|path| names::numbers_in(&files::resolved(path), "cudart"));
-        let packaged = || {
-            ["cudart", "nvrtc", "nvcc", "cublas"]
-                .iter()
-                .find_map(|name| self.package(catalog::product(name)))
-        };
-        match named.unwrap_or_default()[..] {
-            [major, minor, _, ..] => Some(Version::new(major, minor, 0)),
-            _ => packaged()
-                .map(|package| Version::new(package.version.major, package.version.minor, 0)),
+        if let Some(cudart) = &self.cudart
+            && let [major, minor, _, ..] =
+                file_names::numbers_in(&paths::resolved(cudart), "cudart")[..]
+        {
+            return Some(Version::new(major, minor, 0));
+        }
+        // The math libraries count on their own: cuBLAS 13.1 is part of CUDA 13.0.
+        for product in [&products::CUDART, &products::NVRTC, &products::NVCC] {
+            if let Some(Package { version, .. }) = self.package(product) {
+                return Some(Version::new(version.major, version.minor, 0));
+            }
+        }
+        None
+    }
+
+    /// The major, which a file's name may tell where nothing tells the whole release.
+    pub(crate) fn major(&self) -> Option<u64> {
+        if let Some(version) = &self.version {
+            return Some(version.major);
+        }
+        match &self.cudart {
+            Some(cudart) => file_names::numbers_of(cudart, "cudart").first().copied(),
+            None => Some(self.package(&products::CUBLAS)?.version.major),
         }
     }
 
-    fn holds_only_other_targets(&self) -> bool {
-        self.cuda_h.is_none()
-            && !files::matching_dirs(&self.prefix.path, "targets/*-linux/include").is_empty()
+    /// The oldest release that it can be. Never refuse anything for this number alone.
+    pub(crate) fn version_or_guess(&self) -> Version {
+        let of_major = || Version::new(self.major().unwrap_or(0), 0, 0);
+        self.version.clone().unwrap_or_else(of_major)
     }
 
-    fn platform_defect(&self, cx: &Context) -> Option<Error> {
-        let reason = match &self.cudart {
-            Some(path) => {
-                let kind = if files::name_of(path).contains("_static") {
-                    Kind::Archive
-                } else {
-                    Kind::Shared
-                };
-                let unfit = object::check(path, kind, cx.target.platform)
-                    .err()
-                    .filter(|unfit| unfit.wrong_platform)?;
-                format!("{} {}", path.display(), unfit.reason)
+    /// The include directories. From CUDA 13 on, CCCL has one of its own.
+    pub(crate) fn include_dirs(&self) -> Vec<PathBuf> {
+        let mut dirs = self.dirs.include.clone();
+        for dir in &self.dirs.include {
+            let cccl = dir.join("cccl");
+            if cccl.is_dir() {
+                dirs.push(cccl);
             }
-            None if self.holds_only_other_targets() => {
-                "its `targets` directory has only other platforms".to_owned()
-            }
-            None => {
-                let foreign = if cx.target.is_windows() {
-                    "lib*/libcudart*"
-                } else {
-                    "lib/*/cudart*.lib"
-                };
-                let (dirs, name) = foreign.rsplit_once('/')?;
-                let roots = [
-                    self.prefix.path.clone(),
-                    self.prefix.path.join("cuda_runtime"),
-                ];
-                let is_shared =
-                    self.layout.packaging == Packaging::Distribution || self.cuda_h.is_none();
-                let mut dirs = roots
-                    .iter()
-                    .filter(|_| !is_shared)
-                    .flat_map(|root| files::matching_dirs(root, dirs));
-                let dir = dirs.find(|dir| {
-                    files::names_in(dir)
-                        .iter()
-                        .any(|file| crate::text::matches(name, file))
-                })?;
-                format!(
-                    "{} holds libraries for another operating system",
-                    dir.display()
-                )
-            }
-        };
-        let triple = &cx.target.triple;
-        let summary = format!(
-            "the CUDA toolkit at {} has no files for {triple}",
-            self.root().display()
-        );
-        let variable = format!("CUDA_PATH_{}", triple.replace('-', "_"));
-        Some(
-            Error::new(ErrorKind::Incompatible, summary)
-                .note(reason)
-                .help(format!("set {variable} to a toolkit for that target")),
-        )
-    }
-
-    /// The cu11 and cu12 wheels unpack into the same directories, and only cu12 has static libraries.
-    fn flavour_defect(&self) -> Option<Error> {
-        let major = self
-            .major()
-            .filter(|&major| major < 12 && self.layout.packaging == Packaging::SplitWheels)?;
-        let runtime = catalog::product("cudart").wheel;
-        let newer = self
-            .packages()
-            .iter()
-            .find(|package| package.name == runtime && package.flavour > Some(major))?;
-        let summary = format!(
-            "the CUDA {major} and {} wheels in {} overwrote each other",
-            newer.version.major,
-            self.root().display()
-        );
-        let fix = format!(
-            "pip uninstall {runtime}-cu{major} && pip install --force-reinstall {runtime}-cu{}",
-            newer.version.major
-        );
-        Some(Error::new(ErrorKind::Incompatible, summary).help(fix))
-    }
-
-    pub(crate) fn major(&self) -> Option<u64> {
-        self.version.as_ref().map(|version| version.major)
+        }
+        dirs
     }
 
     /// The `site-packages` directory of wheels.
     pub(crate) fn site(&self) -> Option<&Path> {
         match self.layout.packaging {
-            Packaging::Wheels => self.prefix.real.ancestors().nth(2),
+            Packaging::Wheels => self.prefix.real.parent()?.parent(),
             Packaging::SplitWheels => self.prefix.real.parent(),
             _ => None,
         }
     }
 
-    /// The packages that make up this installation, without those of a toolkit that shares its `site-packages`.
+    /// The packages that make it up, without those of a toolkit that shares its `site-packages`.
     pub(crate) fn packages(&self) -> &[Package] {
-        self.packages
-            .get_or_init(|| match (self.site(), self.layout.packaging) {
-                (Some(site), packaging) => {
-                    let mut wheels = packages::wheels(site);
-                    let is_split = |wheel: &Package| wheel.flavour.is_some_and(|major| major < 13);
-                    wheels.retain(|wheel| is_split(wheel) == (packaging == Packaging::SplitWheels));
-                    wheels
-                }
-                (None, Packaging::Conda) => packages::conda(&self.prefix.path),
-                (None, _) => Vec::new(),
-            })
+        self.packages.get_or_init(|| {
+            if self.layout.packaging == Packaging::Conda {
+                return packages::conda(&self.prefix.path);
+            }
+            let mut wheels = self.site().map(packages::wheels).unwrap_or_default();
+            wheels.retain(|wheel| wheel.packaging() == self.layout.packaging);
+            wheels
+        })
     }
 
-    /// The record of the package that holds a product.
+    /// The package that holds a product.
     pub(crate) fn package(&self, product: &Product) -> Option<&Package> {
         let find = |name: &str| packages::latest(self.packages(), name);
         match self.layout.packaging {
@@ -305,7 +218,8 @@ impl Installation {
             Packaging::SplitWheels => find(product.split_wheel),
             Packaging::Conda => {
                 let base = product.package.trim_end_matches("-dev");
-                ["-tools", "-dev", "", "-static"]
+                let suffixes = ["-tools", "-dev", "", "-static"];
+                suffixes
                     .iter()
                     .find_map(|suffix| find(&format!("{base}{suffix}")))
             }
@@ -313,14 +227,41 @@ impl Installation {
         }
     }
 
-    /// Lower is better: a complete toolkit, one without a compiler, one without headers, a broken one.
-    pub(crate) fn class(&self) -> u8 {
-        match (&self.defect, &self.cuda_h, &self.nvcc) {
-            (None, Some(_), Some(_)) => 0,
-            (None, Some(_), None) => 1,
-            (None, None, _) => 2,
-            (Some(_), ..) => 3,
+    /// The record of a product's package, by a path that vanishes when a link to the root is switched.
+    pub(crate) fn package_record(&self, product: &Product) -> Option<PathBuf> {
+        let record = &self.package(product)?.record;
+        if self.prefix.path != self.prefix.real
+            && let Some(site) = self.site()
+            && let Ok(within_site) = record.strip_prefix(site)
+        {
+            let to_site = match self.layout.packaging {
+                Packaging::Wheels => "../..",
+                _ => "..",
+            };
+            return Some(self.prefix.path.join(to_site).join(within_site));
         }
+        Some(record.clone())
+    }
+
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        self.prefix.identity() == other.prefix.identity()
+    }
+
+    pub(crate) fn completeness(&self) -> Completeness {
+        if self.defect.is_some() {
+            Completeness::Broken
+        } else if !self.has_headers() {
+            Completeness::NoHeaders
+        } else if !self.has_compiler() {
+            Completeness::NoCompiler
+        } else {
+            Completeness::Complete
+        }
+    }
+
+    /// Whether it is good enough to suggest in place of another.
+    pub(crate) fn can_build(&self) -> bool {
+        self.completeness() <= Completeness::NoCompiler
     }
 
     /// The directory that the installation's layout starts from.
@@ -360,29 +301,27 @@ impl Installation {
 
     /// Why it ranks where it does.
     pub fn rank_reason(&self) -> String {
-        let state = match &self.defect {
-            Some(defect) => defect.summary(),
-            None => ["headers and compiler", "headers, no compiler", "no headers"]
-                [usize::from(self.class())],
+        let how = if self.binding {
+            "named by"
+        } else {
+            "found via"
         };
-        format!(
-            "{} {}; {state}",
-            if self.binding {
-                "named by"
-            } else {
-                "found via"
-            },
-            self.via
-        )
+        let state = match (&self.defect, self.completeness()) {
+            (Some(defect), _) => defect.summary(),
+            (None, Completeness::Complete) => "headers and compiler",
+            (None, Completeness::NoCompiler) => "headers, no compiler",
+            (None, _) => "no headers",
+        };
+        format!("{how} {}; {state}", self.via)
     }
 }
 
 impl fmt::Display for Installation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let release = self
-            .version
-            .as_ref()
-            .map_or_else(|| "of unknown version".to_owned(), version::release);
-        write!(f, "CUDA {release} at {}", self.root().display())
+        let root = self.root().display();
+        match &self.version {
+            Some(version) => write!(f, "CUDA {} at {root}", version::release(version)),
+            None => write!(f, "CUDA of unknown version at {root}"),
+        }
     }
 }

@@ -1,11 +1,12 @@
 //! What pip and conda recorded, read from the names of their records alone.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use semver::Version;
 
-use crate::{files, text, version};
+use super::layout::Packaging;
+use crate::sys::{files, paths};
+use crate::version;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Package {
@@ -18,79 +19,98 @@ pub(crate) struct Package {
     pub record: PathBuf,
 }
 
+impl Package {
+    /// Which of the two kinds of toolkit in a `site-packages` a wheel belongs to.
+    pub(super) fn packaging(&self) -> Packaging {
+        match self.flavour {
+            Some(..13) => Packaging::SplitWheels,
+            _ => Packaging::Wheels,
+        }
+    }
+}
+
+/// Whether a name starts with `nv`, `nc`, `cu`, `libc`, `libn` or `tensorrt`.
+/// An environment may have thousands of records, and this spares us parsing the others.
 fn is_cuda_related(name: &str) -> bool {
-    matches!(
-        name.as_bytes(),
-        [b'n', b'v' | b'c', ..] | [b'c', b'u', ..] | [b'l', b'i', b'b', b'c' | b'n', ..]
-    )
+    match name.as_bytes() {
+        [b'n', b'v' | b'c', ..] | [b'c', b'u', ..] | [b'l', b'i', b'b', b'c' | b'n', ..] => true,
+        [b't', ..] => name.starts_with("tensorrt"),
+        _ => false,
+    }
+}
+
+fn related_names_in(dir: &Path) -> Vec<String> {
+    let mut names = files::names_in(dir);
+    names.retain(|name| is_cuda_related(name));
+    names
 }
 
 /// The CUDA wheels in a `site-packages` directory.
 pub(crate) fn wheels(site: &Path) -> Vec<Package> {
-    let mut packages = Vec::new();
-    for entry in files::names_in(site) {
-        if is_cuda_related(&entry)
-            && let Some((name, version)) = entry
-                .strip_suffix(".dist-info")
-                .and_then(|stem| stem.split_once('-'))
-            && let Some(version) = version::from_numbers(&text::numbers(version))
-        {
-            let name = name.replace('_', "-").to_ascii_lowercase();
-            let flavoured = name
-                .rsplit_once("-cu")
-                .and_then(|(base, major)| Some((base, major.parse().ok()?)));
-            let (base, flavour) =
-                flavoured.map_or((name.as_str(), None), |(base, major)| (base, Some(major)));
-            let metadata = site.join(&entry).join("METADATA");
-            let record = if metadata.exists() {
-                metadata
-            } else {
-                site.join(&entry)
-            };
-            packages.push(Package {
-                name: base.to_owned(),
-                flavour,
-                version,
-                record,
-            });
-        }
-    }
-    packages
+    let entries = related_names_in(site);
+    entries
+        .iter()
+        .filter_map(|entry| wheel(site, entry))
+        .collect()
 }
 
-/// The CUDA packages of a conda environment, whose records are named `<name>-<version>-<build>.json`.
+/// A wheel's record is the directory `<name>-<version>.dist-info`.
+fn wheel(site: &Path, entry: &str) -> Option<Package> {
+    let (name, version) = entry.strip_suffix(".dist-info")?.split_once('-')?;
+    let version = version::from_numbers(&version::numbers(version))?;
+    let mut name = name.replace('_', "-").to_ascii_lowercase();
+    let mut flavour = None;
+    // The suffix ends the name, except in TensorRT's `tensorrt-cu13-libs`.
+    if let Some((base, suffix)) = name.rsplit_once("-cu")
+        && let Ok(major) = suffix.trim_end_matches("-libs").parse()
+    {
+        flavour = Some(major);
+        name = base.to_owned();
+    }
+    let mut record = site.join(entry).join("METADATA");
+    if !record.exists() {
+        record.pop();
+    }
+    Some(Package {
+        name,
+        flavour,
+        version,
+        record,
+    })
+}
+
+/// The CUDA packages of a conda environment.
 pub(crate) fn conda(prefix: &Path) -> Vec<Package> {
     let records = prefix.join("conda-meta");
-    let mut packages = Vec::new();
-    for entry in files::names_in(&records) {
-        let mut parts = entry.rsplitn(3, '-').skip(1);
-        if is_cuda_related(&entry)
-            && let (Some(version), Some(name)) = (parts.next(), parts.next())
-            && let Some(version) = version::from_numbers(&text::numbers(version))
-        {
-            // `cuda-cudart-dev_linux-64` holds the files of `cuda-cudart-dev`.
-            let name = name.split('_').next().unwrap_or(name).to_owned();
-            packages.push(Package {
-                name,
-                flavour: None,
-                version,
-                record: records.join(&entry),
-            });
-        }
-    }
-    packages
+    let entries = related_names_in(&records);
+    entries
+        .iter()
+        .filter_map(|entry| conda_package(&records, entry))
+        .collect()
 }
 
-/// The package of this name that was installed last. pip lets flavours overwrite each other's files, and with
-/// `--target` it leaves old records behind.
+/// A conda package's record is the file `<name>-<version>-<build>.json`.
+fn conda_package(records: &Path, entry: &str) -> Option<Package> {
+    let (name_and_version, _build) = entry.rsplit_once('-')?;
+    let (name, version) = name_and_version.rsplit_once('-')?;
+    // `cuda-cudart-dev_linux-64` holds the files of `cuda-cudart-dev`.
+    let name = name.split('_').next()?;
+    Some(Package {
+        name: name.to_owned(),
+        flavour: None,
+        version: version::from_numbers(&version::numbers(version))?,
+        record: records.join(entry),
+    })
+}
+
+/// The package of this name that was installed last.
+///
+/// pip lets flavours overwrite each other's files, and with `--target` it leaves old records behind.
 pub(crate) fn latest<'a>(packages: &'a [Package], name: &str) -> Option<&'a Package> {
-    let installed = |package: &Package| {
-        fs::metadata(files::dir_of(&package.record))
-            .and_then(|m| m.modified())
-            .ok()
+    let installed_at = |package: &Package| {
+        let metadata = paths::dir_of(&package.record).metadata().ok()?;
+        metadata.modified().ok()
     };
-    packages
-        .iter()
-        .filter(|package| package.name == name)
-        .max_by_key(|package| (installed(package), &package.version))
+    let named = packages.iter().filter(|package| package.name == name);
+    named.max_by_key(|package| (installed_at(package), &package.version))
 }

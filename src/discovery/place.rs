@@ -1,25 +1,33 @@
 //! From any obvious place in or around an installation to its root.
 
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use super::layout::Prefix;
-use crate::environment::Context;
-use crate::object::Reader;
-use crate::{files, process, text};
+use super::layouts::SPLIT_WHEEL_DIRS;
+use crate::sys::{paths, patterns};
 
-/// Directories that lie inside an installation: how their path ends, and what must stand beside them to be sure.
-const INNER: &[(&str, &str)] = &[
-    ("targets/*", "."),
-    ("lib/cuda", "nvidia-cuda-toolkit"),
-    ("lib/nvidia-cuda-toolkit", "."),
-    ("include/cuda", "../share/cuda"),
-    ("nvidia/cuda_*", "."),
-    ("Library", "conda-meta"),
-    ("compilers", "cuda"),
-    ("lib/#*", "."),
-    ("lib/*-linux-gnu", "."),
+/// A directory that lies inside an installation.
+struct Inner {
+    /// How its path ends.
+    end: &'static str,
+    /// What must stand beside it for us to be sure.
+    beside: &'static str,
+}
+
+const fn inner(end: &'static str, beside: &'static str) -> Inner {
+    Inner { end, beside }
+}
+
+const INNER: &[Inner] = &[
+    inner("targets/*", "."),
+    inner("lib/cuda", "nvidia-cuda-toolkit"),
+    inner("lib/nvidia-cuda-toolkit", "."),
+    inner("include/cuda", "../share/cuda"),
+    inner("nvidia/cuda_*", "."),
+    inner("Library", "conda-meta"),
+    inner("compilers", "cuda"),
+    inner("lib/#*", "."),
+    inner("lib/*-linux-gnu", "."),
 ];
 
 /// Names that are inside an installation, unless somebody gave one to a root.
@@ -44,44 +52,41 @@ const SITE_PACKAGES: &[&str] = &[
     "local/lib/python#*/dist-packages",
 ];
 
-/// Where roots lie below a place that is not one: wheels, the HPC SDK's releases, and Windows' `CUDA\v12.9`.
-const NESTED: &[&str] = &[
-    "nvidia/cu##",
-    "nvidia",
-    "cu##",
-    "cuda/#*",
-    "Linux_*/#*/cuda/#*",
-    "#*/cuda/#*",
-    "v#*",
-];
+/// Where wheels put a root.
+const WHEEL_ROOTS: &[&str] = &["nvidia/cu##", "nvidia"];
 
-/// A wrapper script is a few lines; anything longer is a real program.
-const SCRIPT_LIMIT: u64 = 64 << 10;
+/// Where else a root lies below a place: in `nvidia` itself, in the HPC SDK, and in Windows' `CUDA`.
+const OTHER_ROOTS: &[&str] = &["cu##", "cuda/#*", "Linux_*/#*/cuda/#*", "#*/cuda/#*", "v#*"];
 
-/// An `nvcc` that does not answer in this time is passed over.
-const WRAPPER_PATIENCE: Duration = Duration::from_secs(3);
+fn is_inner(dir: &Path, parent: &Path) -> bool {
+    let name = paths::name_of(dir);
+    if INNER_NAMES
+        .iter()
+        .any(|inner| inner.eq_ignore_ascii_case(name))
+    {
+        return !dir.join("include/cuda.h").exists();
+    }
+    if SPLIT_WHEEL_DIRS.contains(&name) && paths::name_of(parent) == "nvidia" {
+        return true;
+    }
+    let applies =
+        |row: &Inner| patterns::ends_with(dir, row.end) && parent.join(row.beside).exists();
+    INNER.iter().any(applies)
+}
 
 /// The root that a file or directory lies in.
 pub(crate) fn climb(place: &Path) -> Prefix {
     let mut dir = if place.is_dir() {
         place
     } else {
-        files::dir_of(place)
+        paths::dir_of(place)
     };
     let mut target_dir = None;
-    while let Some(parent) = dir.parent() {
-        let is_inner = INNER
-            .iter()
-            .any(|(end, beside)| files::ends_with(dir, end) && parent.join(beside).exists())
-            || INNER_NAMES
-                .iter()
-                .any(|name| name.eq_ignore_ascii_case(files::name_of(dir)))
-                && !dir.join("include/cuda.h").exists();
-        if !is_inner {
-            break;
-        }
-        if files::name_of(parent) == "targets" {
-            target_dir = Some(files::name_of(dir).to_owned());
+    while let Some(parent) = dir.parent()
+        && is_inner(dir, parent)
+    {
+        if paths::name_of(parent) == "targets" {
+            target_dir = Some(paths::name_of(dir).to_owned());
         }
         dir = parent;
     }
@@ -91,95 +96,29 @@ pub(crate) fn climb(place: &Path) -> Prefix {
     }
 }
 
-/// The `site-packages` directories of a Python environment.
-pub(crate) fn site_packages(environment: &Path) -> Vec<PathBuf> {
+fn matching_any(base: &Path, forms: &[&str]) -> Vec<PathBuf> {
     let mut found = Vec::new();
-    for pattern in SITE_PACKAGES {
-        found.extend(files::matching_dirs(environment, pattern));
+    for pattern in forms {
+        found.extend(patterns::matching_dirs(base, pattern));
     }
     found
+}
+
+/// The `site-packages` directories of a Python environment.
+pub(crate) fn site_packages(environment: &Path) -> Vec<PathBuf> {
+    matching_any(environment, SITE_PACKAGES)
 }
 
 /// The possible roots below a place.
 pub(crate) fn nested(place: &Path) -> Vec<Prefix> {
-    let mut found = Vec::new();
-    let mut look = |base: &Path, patterns: &[&str]| {
-        for pattern in patterns {
-            found.extend(
-                files::matching_dirs(base, pattern)
-                    .into_iter()
-                    .map(Prefix::new),
-            );
-        }
-    };
-    // Wildcards are kept away from `site-packages`, which may have thousands of entries.
-    let wheels = &NESTED[..2];
     let sites = site_packages(place);
-    look(
-        place,
-        if sites.is_empty() && !place.join("nvidia").is_dir() {
-            NESTED
-        } else {
-            wheels
-        },
-    );
+    let mut roots = matching_any(place, WHEEL_ROOTS);
+    // Wildcards are kept away from `site-packages`, which may have thousands of entries.
+    if sites.is_empty() && roots.is_empty() {
+        roots.extend(matching_any(place, OTHER_ROOTS));
+    }
     for site in sites {
-        look(&site, wheels);
+        roots.extend(matching_any(&site, WHEEL_ROOTS));
     }
-    found
-}
-
-/// The places where the `nvcc` behind a link or wrapper may be, likeliest first.
-pub(crate) fn behind_nvcc(nvcc: &Path) -> Vec<PathBuf> {
-    let mut places = vec![nvcc.to_owned()];
-    // Links are followed one at a time, so that a link to a directory on the way stays in the path.
-    while let Some(last) = places.last().filter(|_| places.len() < 40)
-        && let Some(next) = link_target(last).or_else(|| script_target(last))
-    {
-        places.push(next);
-    }
-    places.reverse();
-    places
-}
-
-fn link_target(link: &Path) -> Option<PathBuf> {
-    let target = files::dir_of(link).join(fs::read_link(link).ok()?);
-    if !target
-        .components()
-        .any(|part| part == std::path::Component::ParentDir)
-    {
-        return Some(target);
-    }
-    Some(files::resolved(target.parent()?).join(target.file_name()?))
-}
-
-/// The last `nvcc` that a script names by its absolute path.
-fn script_target(script: &Path) -> Option<PathBuf> {
-    let content = Reader::open(script)
-        .ok()?
-        .whole(SCRIPT_LIMIT)
-        .filter(|content| content.starts_with(b"#!"))?;
-    let content = String::from_utf8_lossy(&content);
-    let words = content
-        .lines()
-        .filter(|line| !line.trim_start().starts_with('#'))
-        .flat_map(text::split_words);
-    words
-        .map(PathBuf::from)
-        .rfind(|path| path.is_absolute() && files::name_of(path) == "nvcc" && path.is_file())
-}
-
-/// Asks a wrapper that hides its target. Given a bad file, `nvcc -v` prints its own directory before it fails.
-pub(crate) fn ask_nvcc(cx: &Context, nvcc: &Path) -> Result<PathBuf, String> {
-    let mut command = cx.command(nvcc);
-    command.args(["-v", "__locate_toolkit"]);
-    let answer = process::ask(command, WRAPPER_PATIENCE)
-        .map_err(|cause| format!("it cannot be run: {cause}"))?;
-    let here = answer
-        .text
-        .lines()
-        .find_map(|line| line.strip_prefix("#$ _HERE_="));
-    here.map(|dir| PathBuf::from(dir.trim()))
-        .filter(|dir| dir.is_absolute() && dir.is_dir())
-        .ok_or_else(|| "it does not answer like nvcc".to_owned())
+    roots.into_iter().map(Prefix::new).collect()
 }

@@ -1,146 +1,219 @@
 //! The commands that reports suggest, in the words of whoever installed the toolkit.
 
-use super::Installation;
 use super::layout::Packaging;
+use super::{Installation, variables};
 use crate::catalog::{Origin, PRODUCTS, Product};
 use crate::environment::Context;
-use crate::text::shell_word;
-use crate::{files, version};
+use crate::sys::patterns;
+use crate::sys::words::shell_word;
+use crate::version;
 
-pub(crate) const INSTALL_A_TOOLKIT: &str = "install one, for example in a virtual environment: pip install 'cuda-toolkit[nvcc,cudart,cccl,nvrtc,crt,nvvm]'";
-
+/// The products whose wheels have a static library, from CUDA 12 on.
 const STATIC_IN_WHEELS: [&str; 4] = ["cudart", "culibos", "nvptxcompiler", "cuxxfilt"];
+
+/// The parts that have a wheel, but no extra in `cuda-toolkit` 13.0.
+const WITHOUT_EXTRA: [&str; 4] = ["cuobjdump", "nvdisasm", "cudla", "nvcudla"];
+
+/// The add-ons whose one wheel serves every CUDA major.
+const WITHOUT_FLAVOUR: [&str; 2] = ["nvidia-cutlass", "nvpl-fft"];
+
+/// Which files of a product are missing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Files {
+    Usual,
+    StaticLibraries,
+}
+
+pub(super) fn install_a_toolkit() -> String {
+    let toolkit = shell_word("cuda-toolkit[nvcc,cudart,cccl,nvrtc,crt,nvvm]");
+    format!("install one, for example in a virtual environment: pip install {toolkit}")
+}
 
 /// How to make the next build use this installation.
 pub(crate) fn select(cx: &Context, installation: &Installation) -> String {
-    let variable = super::variables::binding(cx)
-        .first()
-        .map(|setting| setting.name.clone());
-    let variable = variable
-        .filter(|name| name.contains(['-']) || name.ends_with(&cx.target.triple.replace('-', "_")));
+    let triple = &cx.target.triple;
+    let is_suffixed =
+        |name: &str| name.ends_with(triple) || name.ends_with(&triple.replace('-', "_"));
+    // A suffixed variable would beat a plain `CUDA_PATH`.
+    let variable = match variables::binding(cx).into_iter().next() {
+        Some(winner) if is_suffixed(&winner.name) => winner.name,
+        _ => "CUDA_PATH".to_owned(),
+    };
     let root = shell_word(&installation.root().to_string_lossy());
-    format!("set {}={root}", variable.as_deref().unwrap_or("CUDA_PATH"))
+    format!("set {variable}={root}")
 }
 
 /// The command that adds products to an installation, or brings them to its release.
-pub(crate) fn install(
+pub(crate) fn install(cx: &Context, into: &Installation, products: &[&Product]) -> String {
+    install_files(cx, into, products, Files::Usual)
+}
+
+pub(crate) fn install_files(
     cx: &Context,
     into: &Installation,
     products: &[&Product],
-    as_static: bool,
+    files: Files,
 ) -> String {
-    let (major, minor) = into
-        .version
-        .as_ref()
-        .map_or((13, 0), |version| (version.major, version.minor));
-    let names = |name: &dyn Fn(&Product) -> String| {
-        products
-            .iter()
-            .map(|p| name(p))
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
-    let from_conda = || {
-        let packages = names(&|product| match product.package.strip_suffix("-dev") {
-            Some(base) if as_static => format!("{base}-static"),
-            _ => product.package.to_owned(),
-        });
-        format!("conda install -c conda-forge {packages} cuda-version={major}.{minor}")
-    };
-    let has_wheel = |product: &&Product| {
-        !product.wheel.is_empty()
-            && (!as_static || (major >= 12 && STATIC_IN_WHEELS.contains(&product.name)))
-    };
+    let names = list(products, &|product| product.name.to_owned());
+    let for_major = into
+        .major()
+        .map(|major| format!(" for CUDA {major}"))
+        .unwrap_or_default();
+    let from_nvidia = format!("install NVIDIA's {names}{for_major}");
+    let has_add_on = products
+        .iter()
+        .any(|product| product.origin == Origin::AddOn);
+    if products.iter().any(|product| product.package.is_empty()) {
+        return from_nvidia;
+    }
     match into.layout.packaging {
-        Packaging::Conda => from_conda(),
-        Packaging::Wheels | Packaging::SplitWheels if !products.iter().all(has_wheel) => {
-            format!(
-                "no wheel has it; use another kind of toolkit, such as: {}",
-                from_conda()
-            )
+        Packaging::Conda => conda(into, products, files),
+        Packaging::Wheels | Packaging::SplitWheels => {
+            pip(into, products, files).unwrap_or_else(|| {
+                let command = conda(into, products, files);
+                format!("no wheel has it; use another kind of toolkit, such as: {command}")
+            })
         }
-        Packaging::Wheels | Packaging::SplitWheels => pip(into, products, major),
-        _ if products
-            .iter()
-            .any(|product| product.origin == Origin::AddOn) =>
-        {
-            format!(
-                "install NVIDIA's {} for CUDA {major}",
-                names(&|product| product.name.to_owned())
-            )
-        }
+        _ if has_add_on => from_nvidia,
         Packaging::Distribution => {
             "sudo apt install nvidia-cuda-toolkit nvidia-cuda-dev".to_owned()
         }
-        Packaging::Nvidia if cx.target.is_windows() => {
-            format!(
-                "run the CUDA {major}.{minor} installer again and select {}",
-                names(&|p| p.name.to_owned())
-            )
-        }
-        Packaging::Nvidia => format!(
-            "sudo apt install {}",
-            names(&|p| format!("{}-{major}-{minor}", p.package))
-        ),
+        Packaging::Nvidia => match into.version() {
+            Some(release) if cx.target.is_windows() => {
+                let release = version::release(release);
+                format!("run the CUDA {release} installer again and select {names}")
+            }
+            Some(release) => {
+                let packages = list(products, &|product| apt_package(product, release));
+                format!("sudo apt install {packages}")
+            }
+            None => from_nvidia,
+        },
     }
 }
 
-fn pip(into: &Installation, wanted: &[&Product], major: u64) -> String {
+fn list(products: &[&Product], name_of: &dyn Fn(&Product) -> String) -> String {
+    let names: Vec<String> = products.iter().map(|product| name_of(product)).collect();
+    names.join(" ")
+}
+
+/// As much of the release as is known: `12.4`, or `12`.
+fn known_release(installation: &Installation) -> Option<String> {
+    match installation.version() {
+        Some(release) => Some(version::release(release)),
+        None => Some(installation.major()?.to_string()),
+    }
+}
+
+/// NVIDIA's repositories name most packages as conda-forge does.
+fn apt_package(product: &Product, release: &semver::Version) -> String {
+    let (major, minor) = (release.major, release.minor);
+    let name = match product.name {
+        "sanitizer" => "cuda-sanitizer",
+        "culibos" if major >= 13 => "cuda-culibos-dev",
+        "nvvm" if major >= 13 => "libnvvm",
+        "nvptxcompiler" if major >= 13 => "libnvptxcompiler",
+        "nvvm" | "crt" if (major, minor) < (12, 2) => "cuda-nvcc",
+        _ => product.package,
+    };
+    format!("{name}-{major}-{minor}")
+}
+
+fn conda(into: &Installation, products: &[&Product], files: Files) -> String {
+    let is_13_or_later = into.major().is_some_and(|major| major >= 13);
+    let package = |product: &Product| match (product.name, product.package.strip_suffix("-dev")) {
+        ("culibos", _) if is_13_or_later => "cuda-culibos-static".to_owned(),
+        ("nsight-systems" | "nsight-compute", _) => product.name.to_owned(),
+        (_, Some(base)) if files == Files::StaticLibraries => format!("{base}-static"),
+        _ => product.package.to_owned(),
+    };
+    let mut command = format!("conda install -c conda-forge {}", list(products, &package));
+    if let Some(release) = known_release(into) {
+        command += &format!(" cuda-version={release}");
+    }
+    command
+}
+
+fn has_wheel(product: &Product, major: u64, files: Files) -> bool {
+    let wheel = if major >= 13 {
+        product.wheel
+    } else {
+        product.split_wheel
+    };
+    let has_static = major >= 12 && STATIC_IN_WHEELS.contains(&product.name);
+    !wheel.is_empty() && (files == Files::Usual || has_static)
+}
+
+/// `None` if one of the products has no wheel.
+fn pip(into: &Installation, wanted: &[&Product], files: Files) -> Option<String> {
+    let major = into.major().or_else(|| into.packages().first()?.flavour)?;
+    if !wanted
+        .iter()
+        .all(|product| has_wheel(product, major, files))
+    {
+        return None;
+    }
+    let release = known_release(into).unwrap_or_else(|| major.to_string());
     let mut products = wanted.to_vec();
     let mut words = vec!["pip".to_owned(), "install".to_owned()];
-    if let Some(folder) = into
-        .site()
-        .filter(|site| !files::ends_with(site, "*-packages"))
+    if let Some(folder) = into.site()
+        && !patterns::ends_with(folder, "*-packages")
     {
-        // In a `--target` folder pip replaces `nvidia` whole, so everything in it must be named again.
-        words.extend([
-            "--upgrade".to_owned(),
-            "--target".to_owned(),
-            folder.to_string_lossy().into_owned(),
-        ]);
+        // In a `--target` folder pip replaces `nvidia` whole, so all in it must be named again.
+        words.push("--upgrade".to_owned());
+        words.push("--target".to_owned());
+        words.push(folder.to_string_lossy().into_owned());
         products.extend(
             PRODUCTS
                 .iter()
                 .filter(|product| into.package(product).is_some()),
         );
     }
-    let release = into
-        .version
-        .as_ref()
-        .map_or_else(|| major.to_string(), version::release);
-    let mut extras: Vec<&str> = Vec::new();
+
+    let mut extras = Vec::new();
     for product in products {
-        let requirement = match (product.origin, into.layout.packaging) {
-            (Origin::AddOn, _) if matches!(product.wheel, "nvidia-cutlass" | "nvpl-fft") => {
-                product.wheel.to_owned()
-            }
-            (Origin::AddOn, _) => format!("{}-cu{major}", product.wheel),
-            (_, Packaging::Wheels) => {
-                let extra = if product.name == "cuda" {
-                    "cudart"
-                } else {
-                    product.name
-                };
-                if !extras.contains(&extra) {
-                    extras.push(extra);
-                }
-                continue;
-            }
-            _ if product.follows_release() => {
-                format!("{}-cu{major}=={release}.*", product.split_wheel)
-            }
-            _ => format!("{}-cu{major}", product.split_wheel),
-        };
-        if !words.contains(&requirement) {
-            words.push(requirement);
+        match pip_item(product, major, &release) {
+            PipItem::Extra(extra) if !extras.contains(&extra) => extras.push(extra),
+            PipItem::Wheel(wheel) if !words.contains(&wheel) => words.push(wheel),
+            _ => {}
         }
     }
     if !extras.is_empty() {
         words.push(format!("cuda-toolkit[{}]=={release}.*", extras.join(",")));
     }
-    words
-        .iter()
-        .map(|word| shell_word(word))
-        .collect::<Vec<_>>()
-        .join(" ")
+    let quoted: Vec<String> = words.iter().map(|word| shell_word(word)).collect();
+    Some(quoted.join(" "))
+}
+
+enum PipItem {
+    /// An extra of `cuda-toolkit`, which keeps the parts at one release.
+    Extra(&'static str),
+    Wheel(String),
+}
+
+fn pip_item(product: &Product, major: u64, release: &str) -> PipItem {
+    let Product {
+        name,
+        wheel,
+        split_wheel,
+        ..
+    } = *product;
+    if product.origin == Origin::AddOn {
+        if WITHOUT_FLAVOUR.contains(&wheel) {
+            return PipItem::Wheel(wheel.to_owned());
+        }
+        return PipItem::Wheel(format!("{wheel}-cu{major}"));
+    }
+    if major < 13 {
+        if product.follows_release() {
+            return PipItem::Wheel(format!("{split_wheel}-cu{major}=={release}.*"));
+        }
+        return PipItem::Wheel(format!("{split_wheel}-cu{major}"));
+    }
+    if WITHOUT_EXTRA.contains(&name) {
+        // These came late, so not every release has one. They read the files of all their major.
+        return PipItem::Wheel(format!("{wheel}=={major}.*"));
+    }
+    // The driver's headers are in the runtime's wheel.
+    PipItem::Extra(if name == "cuda" { "cudart" } else { name })
 }

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::environment::{Context, Setting};
-use crate::error::Result;
-use crate::{cargo, text};
+use crate::error::{Error, ErrorKind, Result};
+use crate::sys::{paths, words};
 
 const ROOT_VARIABLES: [&str; 6] = [
     "CUDA_PATH",
@@ -22,15 +22,14 @@ const LAUNCHERS: [&str; 4] = ["ccache", "sccache", "buildcache", "distcc"];
 /// No toolkit is split into more prefixes than this.
 const PREFIX_LIMIT: usize = 256;
 
-/// The binding variables that are set, the winner first. Any target-suffixed one beats all plain ones.
+/// The binding variables that are set, the winner first. A target-suffixed one beats all plain ones.
 pub(crate) fn binding(cx: &Context) -> Vec<Setting> {
-    let (mut suffixed, mut plain) = (Vec::new(), Vec::new());
+    let names_something = |setting: &Setting| !words::split_paths(&setting.value).is_empty();
+    let mut suffixed = Vec::new();
+    let mut plain = Vec::new();
     for name in ROOT_VARIABLES.iter().chain(&COMPILER_VARIABLES) {
-        suffixed.extend(cx.suffixed(name));
-        plain.extend(cx.var(name));
-    }
-    for settings in [&mut suffixed, &mut plain] {
-        settings.retain(|setting| !text::split_paths(&setting.value).is_empty());
+        suffixed.extend(cx.suffixed(name).filter(names_something));
+        plain.extend(cx.var(name).filter(names_something));
     }
     if suffixed.is_empty() { plain } else { suffixed }
 }
@@ -41,20 +40,25 @@ pub(crate) fn names_compiler(setting: &Setting) -> bool {
         .any(|name| setting.name.starts_with(name))
 }
 
+/// The first path in the first variable that names a root.
+pub(crate) fn first_root(cx: &Context) -> Option<PathBuf> {
+    let setting = binding(cx)
+        .into_iter()
+        .find(|setting| !names_compiler(setting))?;
+    listed_paths(cx, &setting).into_iter().next()
+}
+
 /// The setting that switches CUDA off, if there is one.
 pub(crate) fn switched_off(cx: &Context) -> Result<Option<&'static str>> {
-    if cx.choice(
-        "CUDA_BUILD_DISABLE",
-        &["1", "true", "yes", "on"],
-        &["0", "false", "no", "off"],
-    )? == Some(true)
-    {
+    let yes = ["1", "true", "yes", "on"];
+    let no = ["0", "false", "no", "off"];
+    if cx.choice("CUDA_BUILD_DISABLE", &yes, &no)? == Some(true) {
         return Ok(Some("CUDA_BUILD_DISABLE"));
     }
-    Ok(cx
-        .setting("NVCC")
-        .filter(|nvcc| nvcc.value.eq_ignore_ascii_case("off"))
-        .map(|_| "NVCC=off"))
+    match cx.setting("NVCC") {
+        Some(nvcc) if nvcc.value.eq_ignore_ascii_case("off") => Ok(Some("NVCC=off")),
+        _ => Ok(None),
+    }
 }
 
 /// A compiler as variables give it: `[launcher] program [flags]`.
@@ -70,94 +74,107 @@ pub(crate) struct CompilerLine {
 
 impl CompilerLine {
     pub(crate) fn parse(value: &str) -> Self {
-        let mut words = if Path::new(value).exists() {
+        // People leave a path with spaces unquoted, and on Windows they leave out its extension.
+        let with_extension = format!("{value}{}", std::env::consts::EXE_SUFFIX);
+        let mut words = if Path::new(value).exists() || Path::new(&with_extension).exists() {
             vec![value.to_owned()]
         } else {
-            text::split_words(value)
+            words::split_words(value)
         };
-        let is_launcher = |word: &str| {
-            Path::new(word)
-                .file_stem()
-                .is_some_and(|stem| LAUNCHERS.iter().any(|l| stem == *l))
-        };
-        let launcher = (words.len() > 1 && is_launcher(&words[0])).then(|| words.remove(0));
-        let program = if words.is_empty() {
-            String::new()
-        } else {
-            words.remove(0)
-        };
+        let mut launcher = None;
+        if words.len() > 1 && is_launcher(&words[0]) {
+            launcher = Some(words.remove(0));
+        }
+        let mut words = words.into_iter();
         Self {
             launcher,
-            program,
-            flags: words,
+            program: words.next().unwrap_or_default(),
+            flags: words.collect(),
         }
     }
 }
 
-/// What `NVCC` or `CUDACXX` holds, after that variable's name.
-pub(crate) fn compiler_line(cx: &Context) -> Option<(String, CompilerLine)> {
-    binding(cx)
-        .into_iter()
-        .find(names_compiler)
-        .map(|setting| (setting.name, CompilerLine::parse(&setting.value)))
+fn is_launcher(program: &str) -> bool {
+    let stem = Path::new(program).file_stem().unwrap_or_default();
+    LAUNCHERS
+        .iter()
+        .any(|launcher| stem.eq_ignore_ascii_case(launcher))
 }
 
-/// One path as a person wrote it: absolute, with `~` expanded.
+/// The name of the variable, `NVCC` or `CUDACXX`, that names the compiler, and what it holds.
+pub(crate) fn compiler_line(cx: &Context) -> Option<(String, CompilerLine)> {
+    let setting = binding(cx).into_iter().find(names_compiler)?;
+    Some((setting.name, CompilerLine::parse(&setting.value)))
+}
+
+/// One path as a person wrote it: made absolute, with `~` expanded.
 pub(crate) fn path(cx: &Context, text: &str) -> PathBuf {
-    let in_home = text
-        .strip_prefix("~/")
-        .and_then(|rest| Some(Path::new(&cx.undeclared("HOME")?).join(rest)));
-    let path = in_home.unwrap_or_else(|| PathBuf::from(text));
-    let path: PathBuf = std::path::absolute(&path)
-        .unwrap_or(path)
-        .components()
-        .collect();
-    if path.ends_with("..") {
-        crate::files::resolved(&path)
-    } else {
-        path
+    let mut path = PathBuf::from(text);
+    if let Some(in_home) = text.strip_prefix("~/")
+        && let Some(home) = cx.undeclared("HOME")
+    {
+        path = Path::new(&home).join(in_home);
     }
+    let absolute = std::path::absolute(&path).unwrap_or(path);
+    // Going through the components drops stray separators.
+    let path: PathBuf = absolute.components().collect();
+    if path.ends_with("..") {
+        return paths::resolved(&path);
+    }
+    paths::without_verbatim_prefix(&path)
+}
+
+fn compiler_path(cx: &Context, setting: &Setting) -> PathBuf {
+    let program = CompilerLine::parse(&setting.value).program;
+    let written = path(cx, &program);
+    let found = if program.contains(['/', '\\']) {
+        // On Windows this adds the extension.
+        cx.which(&written.to_string_lossy())
+    } else {
+        cx.record_variable("PATH");
+        cx.which(&program)
+    };
+    found.unwrap_or(written)
 }
 
 /// The paths that a setting names, whether they exist or not.
 pub(crate) fn listed_paths(cx: &Context, setting: &Setting) -> Vec<PathBuf> {
     if names_compiler(setting) {
-        let program = CompilerLine::parse(&setting.value).program;
-        let on_path = (!program.contains(['/', '\\'])).then(|| {
-            cx.cargo.watch_variable("PATH");
-            cx.which(&program)
-        });
-        return vec![on_path.flatten().unwrap_or_else(|| path(cx, &program))];
+        return vec![compiler_path(cx, setting)];
     }
-    match path(cx, &setting.value) {
-        whole if whole.exists() => vec![whole],
-        _ => text::split_paths(&setting.value)
-            .into_iter()
-            .map(|item| path(cx, item))
-            .collect(),
+    // A directory may have a separator in its name.
+    let whole = path(cx, &setting.value);
+    if whole.exists() {
+        return vec![whole];
     }
+    let items = words::split_paths(&setting.value);
+    items.into_iter().map(|item| path(cx, item)).collect()
 }
 
 /// The paths that a setting names, which must all exist.
 pub(crate) fn existing_paths(cx: &Context, setting: &Setting) -> Result<Vec<PathBuf>> {
-    let unset = format!("correct {}, or unset it", setting.name);
-    let paths = listed_paths(cx, setting);
-    if paths.len() > PREFIX_LIMIT {
-        let summary = format!("{} lists more than {PREFIX_LIMIT} paths", setting.name);
-        return Err(crate::Error::new(crate::ErrorKind::BadSetting, summary).help(unset));
+    let name = &setting.name;
+    let fix = format!("correct {name}, or unset it");
+    let listed = listed_paths(cx, setting);
+    if listed.len() > PREFIX_LIMIT {
+        let summary = format!("{name} lists more than {PREFIX_LIMIT} paths");
+        return Err(Error::new(ErrorKind::BadSetting, summary).help(fix));
     }
-    for path in &paths {
-        cargo::path_text(path)
-            .map_err(|error| error.note(format!("it comes from {}", setting.name)))?;
-        if let Err(cause) = std::fs::metadata(path) {
-            let mut error = setting
-                .invalid("names nothing")
-                .note(format!("{}: {cause}", path.display()));
-            if Path::new(&setting.value).is_relative() && !names_compiler(setting) {
-                error = error.note("Cargo runs each build script in its own package, so the path should be absolute");
-            }
-            return Err(error.help(unset));
+    for path in &listed {
+        let text =
+            paths::text(path).map_err(|error| error.note(format!("it comes from {name}")))?;
+        let Err(cause) = path.metadata() else {
+            continue;
+        };
+        let mut error = setting
+            .invalid("names nothing")
+            .note(format!("{text}: {cause}"));
+        if Path::new(&setting.value).is_relative() && !names_compiler(setting) {
+            let why =
+                "Cargo runs each build script in its own package, so the path should be absolute";
+            error = error.note(why);
         }
+        return Err(error.help(fix).with_source(cause));
     }
-    Ok(paths)
+    Ok(listed)
 }

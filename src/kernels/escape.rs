@@ -3,13 +3,13 @@
 
 use std::path::Path;
 
-use crate::cargo;
 use crate::error::{Error, ErrorKind, Result};
-use crate::text::{self, escaped};
+use crate::sys::paths;
+use crate::sys::words::{self, escaped};
 
 /// A path that `nvcc` can put between double quotes for its shell.
 pub(super) fn checked_path(path: &Path) -> Result<&str> {
-    let text = cargo::path_text(path)?;
+    let text = paths::text(path)?;
     let special: &[char] = if cfg!(windows) {
         &['"', '%']
     } else {
@@ -28,7 +28,7 @@ pub(super) fn checked_path(path: &Path) -> Result<&str> {
 
 /// One word for the host compiler.
 pub(super) fn for_host(word: &str) -> String {
-    format!("-Xcompiler={}", escaped(&text::shell_word(word), "\\,\""))
+    format!("-Xcompiler={}", escaped(&words::shell_word(word), "\\,\""))
 }
 
 pub(super) fn include_option(dir: &Path) -> Result<String> {
@@ -42,7 +42,7 @@ pub(super) fn include_option(dir: &Path) -> Result<String> {
 pub(super) fn define_option(define: &str) -> String {
     if define
         .chars()
-        .all(|character| text::is_identifier_char(character) || "=.-+".contains(character))
+        .all(|character| words::is_identifier_char(character) || "=.-+".contains(character))
     {
         return format!("-D{define}");
     }

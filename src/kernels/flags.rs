@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::Kernels;
-use crate::compiler::options::{self, take};
-use crate::text;
+use crate::sys::words;
+use crate::toolchain::options::{self, take};
 
 /// The flags without these options and their values.
 pub(super) fn without(flags: &[String], options: &[&str]) -> Vec<String> {
@@ -18,15 +18,15 @@ fn split_outside_quotes(line: &str, is_separator: fn(char) -> bool) -> Vec<Strin
         is_quoted ^= character == '"';
         is_separator(character) && !is_quoted
     });
-    text::owned(pieces.filter(|piece| !piece.is_empty()))
+    words::owned(pieces.filter(|piece| !piece.is_empty()))
 }
 
 /// The items of a value that `nvcc` takes as a list.
 fn items(value: &str) -> Vec<String> {
-    text::owned(
+    words::owned(
         split_outside_quotes(value, |character| character == ',')
             .iter()
-            .map(|item| text::unquote(item)),
+            .map(|item| words::unquote(item)),
     )
 }
 
@@ -56,7 +56,7 @@ pub(super) fn expanded(mut flags: Vec<String>) -> Vec<String> {
         let for_host = items_of(latest, &["-Xcompiler", "--compiler-options"]);
         let mut more: Vec<String> = for_host
             .iter()
-            .flat_map(|item| text::split_words(item))
+            .flat_map(|item| words::split_words(item))
             .collect();
         let mut files = items_of(latest, &["--options-file", "-optf"]);
         files.extend(
@@ -67,7 +67,7 @@ pub(super) fn expanded(mut flags: Vec<String>) -> Vec<String> {
         );
         for file in files {
             if Path::new(&file).is_file() && !read.contains(&file) {
-                more.extend(text::split_words(&String::from_utf8_lossy(
+                more.extend(words::split_words(&String::from_utf8_lossy(
                     &std::fs::read(&file).unwrap_or_default(),
                 )));
                 read.push(file);
@@ -84,7 +84,7 @@ pub(super) fn paths_in(flags: &[String]) -> (Vec<PathBuf>, Vec<String>) {
     // A comma separates paths for `nvcc`, and is part of one for the other compilers, so both readings count.
     let readings = |value: &str| {
         let mut paths = items(value);
-        paths.extend((paths.len() > 1).then(|| text::unquote(value).to_owned()));
+        paths.extend((paths.len() > 1).then(|| words::unquote(value).to_owned()));
         paths
     };
     let (dirs, others) = take(flags, &options::INCLUDE_DIR);
@@ -115,7 +115,7 @@ fn take_archs(flags: &[String]) -> Option<(String, Vec<String>)> {
         pairs.push(format!("{},{}", std::mem::take(&mut list), codes.join(",")));
     }
     for pair in pairs {
-        let mut names = text::identifiers(&pair).filter_map(|word| word.split_once('_'));
+        let mut names = words::identifiers(&pair).filter_map(|word| word.split_once('_'));
         let (_, level) = names.next()?;
         for name in names {
             list += &match name {
@@ -161,9 +161,9 @@ mod tests {
     #[test]
     fn taking_options_loses_no_other_flag() {
         for line in
-            text::tests::random_texts(&["-I", "-x", "-xy", "=", " ", ",", "\"", "é", "-Xcompiler"])
+            crate::sys::random_texts(&["-I", "-x", "-xy", "=", " ", ",", "\"", "é", "-Xcompiler"])
         {
-            let flags = text::owned(line.split(' '));
+            let flags = words::owned(line.split(' '));
             assert_eq!(without(&flags, &["-z"]), flags);
             assert!(
                 without(&flags, &["-x", "-I"])

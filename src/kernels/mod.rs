@@ -1,21 +1,14 @@
 //! Compiles CUDA sources. This file is the builder; `session` sets a call up and `update` runs it.
 
-mod archive;
+mod backend;
 mod cache;
-mod device_libraries;
-mod diagnose;
-mod digest;
 mod escape;
 mod flags;
-mod includes;
+mod jobs;
+mod library;
 mod module;
-mod nvcc;
-mod nvrtc;
 mod provenance;
-mod recall;
 mod reruns;
-mod run;
-mod schedule;
 mod session;
 mod sources;
 mod update;
@@ -24,12 +17,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use session::{Output, Session};
+use std::sync::Arc;
 
-use crate::compiler::arch::Arch;
-use crate::compiler::targets::Wishes;
+use crate::cargo::Build;
 use crate::error::Result;
-use crate::text;
-use crate::toolkit::Toolkit;
+use crate::sys::{files, words};
+use crate::toolchain::arch::Arch;
+use crate::toolchain::arch_choice::Wishes;
 
 /// Which CUDA runtime [`Kernels::compile`] links.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,7 +55,7 @@ pub enum Compiler {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Kernels {
-    toolkit: Toolkit,
+    build: Arc<Build>,
     files: Vec<PathBuf>,
     dirs: Vec<PathBuf>,
     excluded: Vec<String>,
@@ -81,11 +75,10 @@ pub struct Kernels {
     module: Option<PathBuf>,
 }
 
-impl Toolkit {
-    /// Starts an empty set of [`Kernels`].
-    pub fn kernels(&self) -> Kernels {
+impl Kernels {
+    pub(crate) fn new(build: Arc<Build>) -> Kernels {
         Kernels {
-            toolkit: self.clone(),
+            build,
             files: Vec::new(),
             dirs: Vec::new(),
             excluded: Vec::new(),
@@ -104,9 +97,7 @@ impl Toolkit {
             module: None,
         }
     }
-}
 
-impl Kernels {
     /// Adds a source. `.cpp` and `.c` files go through `nvcc` too.
     pub fn file(&mut self, path: impl AsRef<Path>) -> &mut Self {
         self.files([path])
@@ -160,7 +151,7 @@ impl Kernels {
 
     /// Adds arguments for the compiler.
     pub fn flags(&mut self, flags: impl IntoIterator<Item = impl AsRef<str>>) -> &mut Self {
-        self.flags.extend(text::owned(flags));
+        self.flags.extend(words::owned(flags));
         self
     }
 
@@ -224,7 +215,7 @@ impl Kernels {
         self
     }
 
-    /// Chooses the runtime to link. By default it is the one that [`Toolkit::link`] gives.
+    /// Chooses the runtime to link. By default it is the one that [`Toolkit::link`](crate::Toolkit::link) gives.
     pub fn cudart(&mut self, cudart: Cudart) -> &mut Self {
         self.cudart = Some(cudart);
         self
@@ -247,7 +238,7 @@ impl Kernels {
     pub fn resolved_archs(&self) -> Result<Vec<Arch>> {
         session::archs(
             &self.settled(),
-            &self.toolkit.supported_archs()?,
+            &crate::toolchain::supported_archs(&self.build)?,
             Output::Object,
         )
     }
@@ -255,14 +246,14 @@ impl Kernels {
     /// `nvcc` with the host compiler, include directories, macros, flags and architectures, and no input or output.
     pub fn nvcc_command(&self) -> Result<Command> {
         let settled = self.settled();
-        let nvcc = nvcc::Nvcc::new(&settled)?;
+        let nvcc = backend::nvcc::Nvcc::new(&settled)?;
         let archs = session::archs(&settled, &nvcc.supported_archs, Output::Object)?;
         Ok(nvcc.command(&nvcc.arguments(&settled, Output::Object, &archs)?))
     }
 
     /// Makes the static library `name` and links it, with all that it needs.
     pub fn compile(&self, name: &str) -> Result<()> {
-        archive::compile(&self.settled(), name)
+        library::compile(&self.settled(), name)
     }
 
     /// Writes `OUT_DIR/<stem>.ptx` for each source, for the lowest architecture, and gives the paths.
@@ -287,7 +278,7 @@ impl Kernels {
     }
 
     fn device_code(&self, output: Output) -> Result<Vec<PathBuf>> {
-        let (sources, out_dir) = (sources::collect(self)?, self.toolkit.cx().out_dir()?);
+        let (sources, out_dir) = (sources::collect(self)?, self.build.cargo.out_dir()?);
         let paths = sources::named_by_stem(&sources, &out_dir, output.extension())?;
         let module = self
             .module
@@ -296,7 +287,7 @@ impl Kernels {
             .transpose()?;
         Session::new(&self.settled(), output)?.compile_all(&sources, &paths)?;
         if let Some((name, source)) = module {
-            crate::files::write(&out_dir.join(name), source.as_bytes())?;
+            files::write(&out_dir.join(name), source.as_bytes())?;
         }
         Ok(paths)
     }

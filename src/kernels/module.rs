@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use super::sources;
-use crate::cargo;
 use crate::error::{Error, ErrorKind, Result};
+use crate::kernels::sources;
+use crate::sys::paths;
 
 fn constant_name(stem: &str) -> String {
     let name = stem
@@ -21,7 +21,7 @@ fn constant_name(stem: &str) -> String {
 pub(super) fn source(outputs: &[PathBuf]) -> Result<String> {
     let (mut code, mut owners) = (String::new(), HashMap::new());
     for output in outputs {
-        let (stem, path) = (sources::stem(output), cargo::path_text(output)?);
+        let (stem, path) = (sources::stem(output), paths::text(output)?);
         let name = constant_name(stem);
         if let Some(first) = owners.insert(name.clone(), stem) {
             let summary =

@@ -2,15 +2,17 @@
 
 use std::path::Path;
 
-use super::includes::Includes;
+use super::cache::includes::Includes;
 use super::session::Session;
 use crate::catalog::Product;
 use crate::error::{Error, ErrorKind, Result};
-use crate::{files, guard, headers, locate, version};
+use crate::sys::paths;
+use crate::toolchain::headers;
+use crate::{parts, version};
 
 impl Session<'_> {
     pub(super) fn check_headers(&self, includes: &Includes) -> Result<()> {
-        let toolkit = &self.kernels.toolkit;
+        let build = &self.kernels.build;
         for (header, product) in headers::markers() {
             // Comparing text first spares most paths from being parsed.
             for file in includes.files.iter().filter(|file| file.ends_with(header)) {
@@ -19,16 +21,16 @@ impl Session<'_> {
                 }
                 let summary = format!(
                     "a kernel included {file}, which is not part of {}",
-                    toolkit.0.installation
+                    build.installation
                 );
                 let error = Error::new(ErrorKind::Incompatible, summary);
-                let error = match toolkit.finder().header_dir(product) {
+                let error = match build.finder().header_dir(product) {
                     Err(missing) => error.caused_by(&missing),
                     Ok(_) => {
                         error.help("take that directory out of the include directories and flags")
                     }
                 };
-                guard::refuse(toolkit.cx(), error)?;
+                build.cx.refuse(error)?;
             }
         }
         Ok(())
@@ -36,20 +38,20 @@ impl Session<'_> {
 
     /// A crate may bring its own copy of a part, such as a newer CCCL, as long as that is not another toolkit's.
     fn belongs(&self, file: &str, header: &str, product: &'static Product) -> bool {
-        let (toolkit, real) = (&self.kernels.toolkit, files::resolved(Path::new(file)));
+        let (build, real) = (&self.kernels.build, paths::resolved(Path::new(file)));
         let is_in =
-            |dir: &Path| real.starts_with(files::resolved(dir)) && !headers::is_system_dir(dir);
+            |dir: &Path| real.starts_with(paths::resolved(dir)) && !headers::is_system_dir(dir);
         let is_crates_own = || {
-            let release = locate::sources::release_around(toolkit.cx(), &real);
+            let release = parts::provenance::release_around(&build.cx, &real);
             !self.search.is_installed(file)
-                && release.is_none_or(|release| version::same_release(&release, toolkit.version()))
+                && release.is_none_or(|release| version::same_release(&release, build.version()))
         };
-        toolkit
+        build
             .include_dirs()
             .iter()
-            .any(|dir| real == files::resolved(&dir.join(header)) || is_in(dir))
+            .any(|dir| real == paths::resolved(&dir.join(header)) || is_in(dir))
             || is_crates_own()
-            || toolkit
+            || build
                 .finder()
                 .quietly()
                 .header_dir(product)

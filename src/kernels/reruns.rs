@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::recall::Dependencies;
+use super::cache::recall::Dependencies;
 use super::session::Session;
 use crate::error::Result;
-use crate::files;
+use crate::sys::paths;
 
 impl Session<'_> {
     /// What the script itself writes is newer than its start, so watching that would rerun it every time.
@@ -18,7 +18,7 @@ impl Session<'_> {
         if self.is_generated(path) {
             Ok(())
         } else {
-            self.kernels.toolkit.cx().cargo.watch(path)
+            self.kernels.build.cargo.watch(path)
         }
     }
 
@@ -27,11 +27,7 @@ impl Session<'_> {
             let is_new = |file: &&String| index == 0 || !lists[0].includes.files.contains(*file);
             for file in list.includes.files.iter().filter(is_new) {
                 if self.search.is_installed(file) {
-                    self.kernels
-                        .toolkit
-                        .cx()
-                        .cargo
-                        .watch_installed(Path::new(file))?;
+                    self.kernels.build.cargo.watch_installed(Path::new(file))?;
                 } else {
                     self.watch(Path::new(file))?;
                 }
@@ -42,16 +38,15 @@ impl Session<'_> {
     }
 
     fn watch_shadows(&self, list: &Dependencies) -> Result<()> {
-        let cx = self.kernels.toolkit.cx();
         if list.state.is_none() || !cfg!(unix) {
-            let out_dir = files::resolved(&cx.out_dir()?);
+            let out_dir = paths::resolved(&self.kernels.build.cargo.out_dir()?);
             let dirs = list
                 .includes
                 .own_dirs
                 .iter()
                 .chain(&self.search.own)
                 .map(Path::new);
-            dirs.filter(|dir| dir.is_dir() && !out_dir.starts_with(files::resolved(dir)))
+            dirs.filter(|dir| dir.is_dir() && !out_dir.starts_with(paths::resolved(dir)))
                 .try_for_each(|dir| self.watch(dir))?;
         }
         self.watch_absent(
@@ -63,10 +58,10 @@ impl Session<'_> {
     }
 
     pub(super) fn watch_absent(&self, mut paths: Vec<PathBuf>) -> Result<()> {
-        let (cx, package) = (self.kernels.toolkit.cx(), std::env::current_dir()?);
+        let (cargo, package) = (&self.kernels.build.cargo, std::env::current_dir()?);
         paths.retain(|path| !self.is_generated(path));
-        cx.cargo.watch_absent(
-            &cx.work_dir("awaited")?,
+        crate::cargo::rerun::when_created(
+            cargo,
             &paths
                 .iter()
                 .map(|path| package.join(path))

@@ -3,16 +3,17 @@
 use std::fs;
 use std::path::PathBuf;
 
-use super::digest::{self, Digest};
-use super::includes::{SearchPath, listed};
-use super::nvcc::Nvcc;
-use super::nvrtc::Nvrtc;
-use super::recall::Recall;
-use super::{Compiler, Kernels, cache, flags};
-use crate::compiler::arch::Arch;
-use crate::compiler::targets::Resolver;
+use super::backend::nvcc::Nvcc;
+use super::backend::nvrtc::NvrtcCompiler;
+use super::cache::digest::{self, Digest};
+use super::cache::includes::{SearchPath, listed};
+use super::cache::recall::Recall;
+use super::cache::store;
+use super::{Compiler, Kernels, flags};
 use crate::error::{Error, ErrorKind, Result};
-use crate::{files, text};
+use crate::sys::{files, words};
+use crate::toolchain::arch::Arch;
+use crate::toolchain::arch_choice::Resolver;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Output {
@@ -41,7 +42,7 @@ impl Output {
 
 pub(super) fn archs(kernels: &Kernels, supported: &[u32], output: Output) -> Result<Vec<Arch>> {
     let resolver = Resolver {
-        toolkit: &kernels.toolkit,
+        build: &kernels.build,
         supported,
         minimum: kernels.wishes.minimum,
     };
@@ -86,7 +87,7 @@ pub(super) fn archs(kernels: &Kernels, supported: &[u32], output: Output) -> Res
 
 pub(super) enum Engine {
     Nvcc(Box<Nvcc>),
-    Nvrtc(Nvrtc),
+    Nvrtc(NvrtcCompiler),
 }
 
 pub(super) struct Session<'a> {
@@ -110,7 +111,7 @@ fn check_settings(kernels: &Kernels) -> Result<()> {
     for define in &kernels.defines {
         let name = define.split(['=', '(']).next().unwrap_or_default();
         if !name.starts_with(|first: char| !first.is_ascii_digit())
-            || !name.chars().all(text::is_identifier_char)
+            || !name.chars().all(words::is_identifier_char)
             || define.contains(['\n', '\r', '\0'])
         {
             return Err(Error::new(
@@ -126,7 +127,7 @@ fn check_settings(kernels: &Kernels) -> Result<()> {
 /// A new scratch directory. Those of earlier runs, which were killed, are deleted.
 fn scratch_dir(kernels: &Kernels) -> Result<PathBuf> {
     let (parent, ours) = (
-        kernels.toolkit.cx().work_dir("scratch")?,
+        kernels.build.cargo.work_dir("scratch")?,
         format!("{}-", std::process::id()),
     );
     for name in files::names_in(&parent)
@@ -135,7 +136,7 @@ fn scratch_dir(kernels: &Kernels) -> Result<PathBuf> {
     {
         let _ = fs::remove_dir_all(parent.join(name));
     }
-    let dir = parent.join(cache::unique_name());
+    let dir = parent.join(store::unique_name());
     files::create_dir(&dir)?;
     Ok(dir)
 }
@@ -143,7 +144,7 @@ fn scratch_dir(kernels: &Kernels) -> Result<PathBuf> {
 impl<'a> Session<'a> {
     pub(super) fn new(kernels: &'a Kernels, output: Output) -> Result<Self> {
         check_settings(kernels)?;
-        let (toolkit, cx) = (&kernels.toolkit, kernels.toolkit.cx());
+        let (build, cx) = (&kernels.build, &kernels.build.cx);
         let uses_nvrtc = match kernels.compiler {
             Some(Compiler::Nvrtc) if !output.has_one_arch() => {
                 return Err(Error::new(
@@ -153,16 +154,16 @@ impl<'a> Session<'a> {
                 .help("use nvcc for static libraries and fatbins"));
             }
             Some(compiler) => compiler == Compiler::Nvrtc,
-            None => output.has_one_arch() && !toolkit.can_compile(),
+            None => output.has_one_arch() && !build.can_compile(),
         };
         let (mut flags, mut own_dirs, mut installed_dirs) = (
             kernels.flags.clone(),
             kernels.includes.clone(),
-            toolkit.include_dirs().to_vec(),
+            build.include_dirs().to_vec(),
         );
         let (archs, arguments, identity, engine);
         if uses_nvrtc {
-            let nvrtc = Nvrtc::new(toolkit)?;
+            let nvrtc = NvrtcCompiler::new(build)?;
             archs = self::archs(kernels, &nvrtc.supported_archs(), output)?;
             (arguments, identity) = (
                 nvrtc.arguments(kernels, output, &archs[0])?,
@@ -199,7 +200,7 @@ impl<'a> Session<'a> {
             &installed_dirs,
         );
 
-        let recall = Recall::open(cx)?;
+        let recall = Recall::open(build)?;
         let mut description = format!(
             "{} {output:?} {} {identity}",
             env!("CARGO_PKG_VERSION"),

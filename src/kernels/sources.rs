@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Kernels;
 use crate::error::{Error, ErrorKind, Result};
-use crate::{cargo, files, order};
+use crate::sys::{paths, patterns};
 
 /// Far above any real crate; `dir("/")` reaches it quickly.
 const ENTRY_LIMIT: usize = 200_000;
@@ -32,22 +32,22 @@ fn is_excluded(kernels: &Kernels, path: &Path) -> bool {
     kernels
         .excluded
         .iter()
-        .any(|pattern| files::ends_with(path, pattern))
+        .any(|pattern| patterns::ends_with(path, pattern))
 }
 
 fn walk(kernels: &Kernels, top: &Path, sources: &mut Vec<PathBuf>) -> Result<()> {
-    let cx = kernels.toolkit.cx();
-    let out_dir = files::resolved(&cx.out_dir()?);
+    let cargo = &kernels.build.cargo;
+    let out_dir = paths::resolved(&cargo.out_dir()?);
     let (mut pending, mut seen, mut entries) = (vec![(top.to_owned(), false)], HashSet::new(), 0);
     while let Some((dir, is_watched)) = pending.pop() {
-        let real = files::resolved(&dir);
+        let real = paths::resolved(&dir);
         if !seen.insert(real.clone()) {
             continue;
         }
         // Cargo watches a directory with all that is below it, which must not be our own output.
         let can_watch = !out_dir.starts_with(&real) && !real.starts_with(&out_dir);
         if can_watch && !is_watched {
-            cx.cargo.watch(&dir)?;
+            cargo.watch(&dir)?;
         }
         for entry in std::fs::read_dir(&dir)
             .map_err(|cause| Error::io("read", &dir, &cause))?
@@ -62,7 +62,7 @@ fn walk(kernels: &Kernels, top: &Path, sources: &mut Vec<PathBuf>) -> Result<()>
                 )
                 .help("give `dir` the directory of the kernels alone"));
             }
-            if files::name_of(&path).starts_with('.') || is_excluded(kernels, &path) {
+            if paths::name_of(&path).starts_with('.') || is_excluded(kernels, &path) {
                 continue;
             }
             if path
@@ -89,11 +89,11 @@ pub(super) fn collect(kernels: &Kernels) -> Result<Vec<PathBuf>> {
     for dir in &kernels.dirs {
         let start = listed.len();
         walk(kernels, dir, &mut listed)?;
-        order::sort(&mut listed[start..]);
+        listed[start..].sort();
     }
     let (mut sources, mut seen) = (Vec::new(), HashSet::new());
     for path in listed.iter().map(|path| portable(path)) {
-        cargo::path_text(&path)?;
+        paths::text(&path)?;
         if !path.is_file() {
             return Err(Error::new(
                 ErrorKind::NotFound,

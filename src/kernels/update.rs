@@ -7,14 +7,14 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Instant, SystemTime};
 
-use super::digest::{self, Digest};
-use super::includes::{Includes, listed};
-use super::recall::Dependencies;
-use super::schedule;
+use super::cache::digest::{self, Digest};
+use super::cache::includes::{Includes, listed};
+use super::cache::recall::Dependencies;
+use super::jobs;
 use super::session::{Engine, Session};
-use crate::cargo::{self, Batch, lock};
+use crate::cargo::Batch;
 use crate::error::{Error, ErrorKind, Result};
-use crate::{files, order};
+use crate::sys::{self, files, paths};
 
 /// How much of a successful compile's output becomes Cargo warnings.
 const WARNING_LINES: usize = 40;
@@ -29,12 +29,12 @@ struct Job<'a> {
 
 impl Session<'_> {
     pub(super) fn compile_all(&self, sources: &[PathBuf], outputs: &[PathBuf]) -> Result<()> {
-        let cx = self.kernels.toolkit.cx();
-        let limit = schedule::limit(cx, self.kernels.jobs)?;
+        let cx = &self.kernels.build.cx;
+        let limit = jobs::limit(cx, self.kernels.jobs)?;
         let (mut jobs, mut known, mut used) = (Vec::new(), HashMap::new(), Vec::new());
         for (source, output) in sources.iter().zip(outputs) {
             self.watch(source)?;
-            let source = cargo::path_text(source)?;
+            let source = paths::text(source)?;
             let key = self.source_key(source)?;
             let lists = self.recall.lists(key, &self.search, &mut known);
             match lists
@@ -54,17 +54,19 @@ impl Session<'_> {
         }
         used.iter()
             .try_for_each(|list| self.check_headers(&list.includes))?;
-        cx.cargo.progress(&format!(
+        self.kernels.build.cargo.progress(&format!(
             "{} of {} kernel files are up to date or cached",
             sources.len() - jobs.len(),
             sources.len()
         ));
 
-        order::sort_by(&mut jobs, &|a, b| b.expected_millis.cmp(&a.expected_millis));
+        jobs.sort_by(|a, b| b.expected_millis.cmp(&a.expected_millis));
         let (finished, used) = (AtomicUsize::new(0), Mutex::new(used));
         let run = |index: usize, threads, stop: &AtomicBool| {
             let job = &jobs[index];
-            cx.cargo
+            self.kernels
+                .build
+                .cargo
                 .progress(&format!("compiling {}: {}", job.source, job.reason));
             let started = Instant::now();
             let list = self.compile(job, &self.scratch.join(index.to_string()), threads, stop)?;
@@ -78,20 +80,20 @@ impl Session<'_> {
                 "time",
                 elapsed.as_millis().to_string().as_bytes(),
             );
-            cx.cargo.progress(&format!(
+            self.kernels.build.cargo.progress(&format!(
                 "[{count}/{}] compiled {source} in {elapsed:.1?}",
                 jobs.len()
             ));
-            let mut used = lock(&used);
+            let mut used = sys::lock(&used);
             if used.iter().all(|known| known.includes != list.includes) {
                 used.push(Arc::new(list));
             }
             Ok(())
         };
         if !jobs.is_empty() {
-            schedule::run_all(cx, limit, (jobs.len(), self.archs.len()), &run)?;
+            jobs::run_all(cx, limit, (jobs.len(), self.archs.len()), &run)?;
         }
-        self.watch_lists(&lock(&used))
+        self.watch_lists(&sys::lock(&used))
     }
 
     /// Takes the output, and the warnings that came with it, from the cache.
@@ -176,7 +178,7 @@ impl Session<'_> {
         {
             batch.push("warning", line);
         }
-        self.kernels.toolkit.cx().cargo.emit(batch);
+        self.kernels.build.cargo.emit(batch);
     }
 
     fn compile(
@@ -257,8 +259,7 @@ impl Session<'_> {
             stored.and_then(|()| key.map_or(Ok(()), |_| self.recall.store_list(job.key, &list)))
         {
             self.kernels
-                .toolkit
-                .cx()
+                .build
                 .cargo
                 .progress(&format!("cannot cache {}: {cause}", job.source));
         }

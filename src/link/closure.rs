@@ -1,12 +1,10 @@
 //! From the names that a crate asks for to every library that they need, in link order.
 
-use std::path::Path;
-
-use crate::catalog::{self, LIBRARIES, Library, Origin};
+use crate::cargo::Build;
+use crate::catalog::{self, LIBRARIES, LibraryInfo, Origin, file_names};
 use crate::error::{ErrorKind, Result};
-use crate::locate::{Located, names};
 use crate::object::elf;
-use crate::toolkit::Toolkit;
+use crate::parts::Located;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Linkage {
@@ -24,30 +22,12 @@ pub(super) enum Form {
 }
 
 pub(super) struct Entry {
-    pub library: &'static Library,
+    pub library: &'static LibraryInfo,
     pub form: Form,
 }
 
-/// The catalogue's libraries that a shared library may load, and whether the file says that it must.
-pub(crate) fn shared_needs(library: &Library, path: &Path) -> Vec<(&'static Library, bool)> {
-    let needed = elf::dynamic(path).needed;
-    let mut needs = Vec::new();
-    for other in LIBRARIES
-        .iter()
-        .filter(|other| other.shared && other.name != library.name)
-    {
-        let is_required = needed
-            .iter()
-            .any(|name| names::version_part(name, other.stem).is_some());
-        if is_required || library.needs.contains(&other.name) {
-            needs.push((other, is_required));
-        }
-    }
-    needs
-}
-
 pub(super) struct Closure<'a> {
-    toolkit: &'a Toolkit,
+    build: &'a Build,
     prefers_static: Option<bool>,
     named_cudart: Option<Linkage>,
     /// Each library after all that it needs.
@@ -58,16 +38,16 @@ pub(super) struct Closure<'a> {
 impl<'a> Closure<'a> {
     /// Each library comes before those that it needs, and the named ones keep their order where they can.
     pub(super) fn of(
-        toolkit: &'a Toolkit,
-        libraries: &[(&'static Library, Linkage)],
+        build: &'a Build,
+        libraries: &[(&'static LibraryInfo, Linkage)],
     ) -> Result<Vec<Entry>> {
-        let prefers_static = toolkit.cx().choice(
+        let prefers_static = build.cx.choice(
             "CUDA_BUILD_LINK",
             &["static"],
             &["dynamic", "shared", "dylib"],
         )?;
         let mut closure = Self {
-            toolkit,
+            build,
             prefers_static,
             named_cudart: None,
             entries: Vec::new(),
@@ -85,33 +65,30 @@ impl<'a> Closure<'a> {
         Ok(closure.entries)
     }
 
-    fn is_static_by_default(&self, library: &'static Library) -> bool {
-        if !library.shared || !library.has_archive_for(&self.toolkit.cx().target) {
+    fn is_static_by_default(&self, library: &'static LibraryInfo) -> bool {
+        if !library.shared || !library.has_archive_for(&self.build.cx.target) {
             return !library.shared;
         }
         if library.name != "cudart" {
             return self.prefers_static == Some(true);
         }
         // One crate never gets two runtimes. The CUDA 11 wheels have only the shared one.
-        let finder = self.toolkit.finder().quietly();
+        let finder = self.build.finder().quietly();
         let has_only_shared = || {
-            self.toolkit.version().major < 12
+            self.build.version().major < 12
                 && finder.archive(library).is_err()
                 && finder.shared(library).is_ok()
         };
-        self.toolkit
-            .0
-            .static_cudart
-            .get()
-            .copied()
+        let linked = crate::sys::lock(&self.build.linked).static_cudart;
+linked
             .or(self.prefers_static)
             .unwrap_or_else(|| !has_only_shared())
     }
 
-    fn add(&mut self, library: &'static Library, linkage: Linkage) -> Result<()> {
+    fn add(&mut self, library: &'static LibraryInfo, linkage: Linkage) -> Result<()> {
         let has = |name| {
             catalog::library(name)
-                .and_then(|library| self.toolkit.finder().quietly().shared(library))
+                .and_then(|library| self.build.finder().quietly().shared(library))
                 .is_ok()
         };
         // CUDA 12.9 moved these functions to a library of another name.
@@ -124,7 +101,7 @@ impl<'a> Closure<'a> {
             return Ok(());
         }
         self.visited.push((library.name, is_static));
-        let finder = self.toolkit.finder();
+        let finder = self.build.finder();
         let form = if is_static {
             // The full static cuFFT needs a device link, which only its callbacks are worth.
             let plain_cufft = || {
@@ -146,11 +123,14 @@ impl<'a> Closure<'a> {
                 self.add_if_shipped(catalog::library(name)?, linkage, library)?;
             }
             Form::Archive(archive)
-        } else if library.product().origin == Origin::Driver {
+        } else if library.product.origin == Origin::Driver {
             Form::Driver
         } else {
             let shared = finder.shared(library)?;
-            for (other, is_required) in shared_needs(library, shared.path()).into_iter().rev() {
+            for (other, is_required) in crate::parts::needs::shared_needs(library, shared.path())
+                .into_iter()
+                .rev()
+            {
                 if is_required || finder.quietly().shared(other).is_ok() {
                     self.add_if_shipped(other, Linkage::Shared, library)?;
                 }
@@ -164,9 +144,9 @@ impl<'a> Closure<'a> {
     /// The catalogue lists the needs of all versions and targets; this one may not have them all.
     fn add_if_shipped(
         &mut self,
-        library: &'static Library,
+        library: &'static LibraryInfo,
         linkage: Linkage,
-        user: &Library,
+        user: &LibraryInfo,
     ) -> Result<()> {
         match self.add(library, linkage) {
             Err(error) if error.kind() == ErrorKind::NotAvailable => Ok(()),

@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::stand_in;
-use crate::cargo::{self, Batch};
-use crate::catalog::Library;
+use super::{stand_in, write};
+use crate::cargo::Batch;
+use crate::catalog::{LibraryInfo, file_names};
 use crate::environment::Context;
 use crate::error::{ErrorKind, Result};
-use crate::locate::{self, Finder, names};
-use crate::object::{self, Kind, write};
+use crate::object::{self, Kind};
+use crate::parts::{self, Finder, needs};
+use crate::sys::{self, files, paths, words};
 use crate::target::{Cpu, Os, Platform};
-use crate::{files, text};
 
 /// The linker prints this as the name of a duplicate symbol.
 const MIXED_TOOLKITS: &str = "this program's crates were built against different CUDA toolkits; set CUDA_PATH to one of them and run cargo clean";
@@ -21,6 +21,7 @@ static NAMED_WITH_MODIFIERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 pub(super) struct Stage<'a> {
     cx: &'a Context,
+    cargo: &'a crate::cargo::Cargo,
     dir: PathBuf,
     batch: Batch,
     named_with_modifiers: Vec<PathBuf>,
@@ -28,15 +29,20 @@ pub(super) struct Stage<'a> {
 
 impl<'a> Stage<'a> {
     /// Each toolkit has its own directory, so nothing is left over from the one before.
-    pub(super) fn new(cx: &'a Context, identity: &str) -> Result<Self> {
-        let dir = cx.work_dir(&format!("lib-{}", text::short_hash(identity)))?;
+    pub(super) fn new(
+        cx: &'a Context,
+        cargo: &'a crate::cargo::Cargo,
+        identity: &str,
+    ) -> Result<Self> {
+        let dir = cargo.work_dir(&format!("lib-{}", sys::short_hash(identity)))?;
         let mut batch = Batch::default();
         batch.push(
             "rustc-link-search",
-            &format!("native={}", cargo::path_text(&dir)?),
+            &format!("native={}", paths::text(&dir)?),
         );
         Ok(Self {
             cx,
+            cargo,
             dir,
             batch,
             named_with_modifiers: Vec::new(),
@@ -48,8 +54,7 @@ impl<'a> Stage<'a> {
     }
 
     fn was_named_with_modifiers(&self, path: &PathBuf) -> bool {
-        self.named_with_modifiers.contains(path)
-            || cargo::lock(&NAMED_WITH_MODIFIERS).contains(path)
+        self.named_with_modifiers.contains(path) || sys::lock(&NAMED_WITH_MODIFIERS).contains(path)
     }
 
     fn name_once(&mut self, kind: &str, stem: &str) {
@@ -62,7 +67,7 @@ impl<'a> Stage<'a> {
 
     /// Archives are named with no kind: `static=` would copy them into the rlib, and `-bundle` cannot be repeated.
     pub(super) fn archive(&mut self, archive: &Path, whole: bool) -> Result<()> {
-        let name = files::name_of(archive);
+        let name = paths::name_of(archive);
         let stem = name
             .strip_suffix(".lib")
             .or(name
@@ -85,12 +90,12 @@ impl<'a> Stage<'a> {
     pub(super) fn shared(
         &mut self,
         finder: Finder,
-        library: &'static Library,
+        library: &'static LibraryInfo,
         path: &Path,
     ) -> Result<()> {
         let target = &self.cx.target;
         let stem = library.shared_stem(target);
-        let mut file_names = vec![files::name_of(path).to_owned()];
+        let mut file_names = vec![paths::name_of(path).to_owned()];
         if target.is_windows() {
             self.import_library(finder, library, path)?;
         } else {
@@ -99,13 +104,13 @@ impl<'a> Stage<'a> {
                     .soname
                     .filter(|soname| !soname.contains('/')),
             );
-            file_names.push(names::plain_shared_name(target, stem));
+            file_names.push(file_names::plain_shared_name(target, stem));
         }
         for name in file_names {
             files::link(path, &self.dir.join(name))?;
         }
-        for companion in names::companions(library, target, path) {
-            files::link(&companion, &self.dir.join(files::name_of(&companion)))?;
+        for companion in needs::companions(library, target, path) {
+            files::link(&companion, &self.dir.join(paths::name_of(&companion)))?;
         }
         self.batch.push(
             "rustc-link-lib",
@@ -122,7 +127,12 @@ impl<'a> Stage<'a> {
     }
 
     /// Most Windows wheels have a DLL and no import library.
-    fn import_library(&self, finder: Finder, library: &'static Library, dll: &Path) -> Result<()> {
+    fn import_library(
+        &self,
+        finder: Finder,
+        library: &'static LibraryInfo,
+        dll: &Path,
+    ) -> Result<()> {
         let staged = self.archive_path(library.name);
         match finder.quietly().import_library(library) {
             Ok(found) => files::link(found.path(), &staged),
@@ -135,7 +145,7 @@ impl<'a> Stage<'a> {
 
     /// On Linux the file that stands for the driver is staged as `libcuda.a`. Linkers go by its content, and no loader
     /// looks for that name.
-    pub(super) fn driver(&mut self, finder: Finder, library: &'static Library) -> Result<()> {
+    pub(super) fn driver(&mut self, finder: Finder, library: &'static LibraryInfo) -> Result<()> {
         let target = &self.cx.target;
         let (stem, staged) = self.name_driver(library);
         if target.is_windows() {
@@ -143,14 +153,14 @@ impl<'a> Stage<'a> {
                 Ok(found) => files::link(found.path(), &staged),
                 Err(missing) => stand_in::import_library(
                     self.cx,
-                    locate::driver(self.cx, library).or(Err(missing))?.path(),
+                    parts::driver(self.cx, library).or(Err(missing))?.path(),
                     &staged,
                 ),
             };
         }
         let mut stubs = finder.toolkit.dirs.lib.iter().map(|dir| {
             dir.join("stubs")
-                .join(names::plain_shared_name(target, stem))
+                .join(file_names::plain_shared_name(target, stem))
         });
         if let Some(stub) =
             stubs.find(|stub| object::check(stub, Kind::Shared, target.platform).is_ok())
@@ -160,14 +170,14 @@ impl<'a> Stage<'a> {
         match stand_in::driver_stub(finder, library) {
             Ok(stub) => files::write(&staged, &stub),
             Err(missing) => files::link(
-                locate::driver(self.cx, library).or(Err(missing))?.path(),
+                parts::driver(self.cx, library).or(Err(missing))?.path(),
                 &staged,
             ),
         }
     }
 
-    pub(super) fn installed_driver(&mut self, library: &Library, path: &Path) -> Result<()> {
-        self.cx.cargo.watch_installed(path)?;
+    pub(super) fn installed_driver(&mut self, library: &LibraryInfo, path: &Path) -> Result<()> {
+        self.cargo.watch_installed(path)?;
         let (_, staged) = self.name_driver(library);
         if self.cx.target.is_windows() {
             stand_in::import_library(self.cx, path, &staged)
@@ -176,7 +186,7 @@ impl<'a> Stage<'a> {
         }
     }
 
-    fn name_driver(&mut self, library: &Library) -> (&'static str, PathBuf) {
+    fn name_driver(&mut self, library: &LibraryInfo) -> (&'static str, PathBuf) {
         let stem = if self.cx.target.is_windows() {
             library.name
         } else {
@@ -197,7 +207,7 @@ impl<'a> Stage<'a> {
     fn own_archive(&mut self, purpose: &str, content: &dyn Fn(&str) -> Vec<u8>) -> Result<()> {
         let unique = format!(
             "cuda_build_{purpose}_{}",
-            text::short_hash(&self.dir.to_string_lossy())
+            sys::short_hash(&self.dir.to_string_lossy())
         );
         files::write(&self.archive_path(&unique), &content(&unique))?;
         self.name_once("static:+whole-archive", &unique);
@@ -221,7 +231,7 @@ impl<'a> Stage<'a> {
     pub(super) fn finish_with_marker(mut self, identity: &str) -> Result<Batch> {
         let (platform, value) = (
             self.cx.target.platform,
-            format!("cuda_toolkit_{}", text::short_hash(identity)),
+            format!("cuda_toolkit_{}", sys::short_hash(identity)),
         );
         self.own_archive("toolkit", &|unique| {
             write::exclusive_marker(platform, MIXED_TOOLKITS, &value, unique)
@@ -230,7 +240,7 @@ impl<'a> Stage<'a> {
     }
 
     pub(super) fn finish(mut self) -> Batch {
-        cargo::lock(&NAMED_WITH_MODIFIERS).append(&mut self.named_with_modifiers);
+        sys::lock(&NAMED_WITH_MODIFIERS).append(&mut self.named_with_modifiers);
         self.batch
     }
 }
@@ -238,12 +248,12 @@ impl<'a> Stage<'a> {
 /// The C++ library, which `CXXSTDLIB` names as it does for `cc`, and the C library's parts.
 pub(crate) fn system_libraries(cx: &Context) -> Vec<String> {
     if cx.target.is_windows() {
-        return text::owned(["user32", "ws2_32"]);
+        return words::owned(["user32", "ws2_32"]);
     }
     let cxx = cx
         .setting("CXXSTDLIB")
         .map_or_else(|| "stdc++".to_owned(), |setting| setting.value);
-    text::owned([
+    words::owned([
         cxx.lines().next().unwrap_or_default(),
         "dl",
         "rt",

@@ -3,11 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::catalog::Library;
+use crate::catalog::LibraryInfo;
 use crate::environment::Context;
 use crate::error::{Error, ErrorKind, Result};
-use crate::locate::Finder;
-use crate::{files, object, order, process, text};
+use crate::object;
+use crate::parts::Finder;
+use crate::sys::{files, paths, process, words};
 
 /// For each driver library: how its functions' names start, the word before them in a declaration, and its headers.
 const DECLARATIONS: [(&str, &str, &str, &[&str]); 2] = [
@@ -30,7 +31,7 @@ fn symbols_in(header: &str, prefix: &str, marker: &str, symbols: &mut Vec<String
     };
     for after_marker in header.split(marker).skip(1) {
         symbols.extend(
-            text::identifiers(after_marker)
+            words::identifiers(after_marker)
                 .next()
                 .filter(is_function)
                 .map(str::to_owned),
@@ -38,7 +39,7 @@ fn symbols_in(header: &str, prefix: &str, marker: &str, symbols: &mut Vec<String
     }
     for definition in header.split(&format!("#define {prefix}")).skip(1) {
         let line = definition.lines().next().unwrap_or_default();
-        for name in text::identifiers(line).filter(is_function) {
+        for name in words::identifiers(line).filter(is_function) {
             symbols.push(name.to_owned());
             symbols.extend(
                 [("PTDS", "_ptds"), ("PTSZ", "_ptsz")]
@@ -51,13 +52,13 @@ fn symbols_in(header: &str, prefix: &str, marker: &str, symbols: &mut Vec<String
 }
 
 /// A stub for one of the driver's libraries, made from the toolkit's headers.
-pub(super) fn driver_stub(finder: Finder, library: &'static Library) -> Result<Vec<u8>> {
+pub(super) fn driver_stub(finder: Finder, library: &'static LibraryInfo) -> Result<Vec<u8>> {
     let declarations = DECLARATIONS.iter().find(|(name, ..)| *name == library.name);
     let (_, prefix, marker, headers) = declarations
         .ok_or_else(|| finder.not_available(&format!("a stub for {}", library.name)))?;
-    let dir = finder.header_dir(library.product())?.path;
+    let dir = finder.header_dir(library.product)?.path;
     // Their header is in a wheel of its own, and bindings that were generated elsewhere name them anyway.
-    let mut symbols = text::owned(PROFILER.iter().filter(|name| name.starts_with(prefix)));
+    let mut symbols = words::owned(PROFILER.iter().filter(|name| name.starts_with(prefix)));
     for header in headers
         .iter()
         .filter_map(|header| fs::read(dir.join(header)).ok())
@@ -69,9 +70,9 @@ pub(super) fn driver_stub(finder: Finder, library: &'static Library) -> Result<V
             &mut symbols,
         );
     }
-    order::sort(&mut symbols);
+    symbols.sort();
     symbols.dedup();
-    Ok(object::write::shared_stub(
+    Ok(super::write::shared_stub(
         finder.cx.target.platform.cpu,
         &format!("lib{}.so.1", library.stem),
         &symbols,
@@ -91,7 +92,7 @@ pub(super) fn import_library(cx: &Context, dll: &Path, output: &Path) -> Result<
         object::exports(dll).ok_or_else(|| failed("its exports cannot be read".to_owned()))?;
     let mut source = format!(
         "#![no_std]\n#[link(name = {:?}, kind = \"raw-dylib\", modifiers = \"+verbatim\")]\nextern \"C\" {{\n",
-        files::name_of(dll)
+        paths::name_of(dll)
     );
     for (index, name) in exports.iter().enumerate() {
         source += &format!("#[link_name = {name:?}] pub fn import_{index}();\n");

@@ -3,9 +3,9 @@
 use super::{Reader, elf, integer, pe};
 use crate::target::Platform;
 
-pub(super) const MAGIC: &[u8] = b"!<arch>\n";
+pub(crate) const MAGIC: &[u8] = b"!<arch>\n";
 
-pub(super) const HEADER_SIZE: u64 = 60;
+pub(crate) const HEADER_SIZE: u64 = 60;
 
 fn member_size(header: &[u8]) -> Option<u64> {
     std::str::from_utf8(header.get(48..58)?)

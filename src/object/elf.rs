@@ -5,13 +5,13 @@ use std::path::Path;
 use super::{Reader, integer, string_at};
 use crate::target::{Cpu, Os, Platform};
 
-pub(super) const MACHINES: [(Cpu, u64); 3] =
+pub(crate) const MACHINES: [(Cpu, u64); 3] =
     [(Cpu::X86_64, 62), (Cpu::Aarch64, 183), (Cpu::Ppc64le, 21)];
-pub(super) const SHT_SYMTAB: u64 = 2;
-pub(super) const SHT_DYNAMIC: u64 = 6;
-pub(super) const SHT_DYNSYM: u64 = 11;
-pub(super) const DT_SONAME: u64 = 14;
-pub(super) const STB_GLOBAL: u64 = 1;
+pub(crate) const SHT_SYMTAB: u64 = 2;
+pub(crate) const SHT_DYNAMIC: u64 = 6;
+pub(crate) const SHT_DYNSYM: u64 = 11;
+pub(crate) const DT_SONAME: u64 = 14;
+pub(crate) const STB_GLOBAL: u64 = 1;
 const STB_WEAK: u64 = 2;
 const DT_NEEDED: u64 = 1;
 const DT_RPATH: u64 = 15;

@@ -2,10 +2,9 @@
 //!
 //! The `object` crate would do, but would nearly double the compile time of every build script that uses us.
 
-mod archive;
+pub(crate) mod archive;
 pub(crate) mod elf;
-mod pe;
-pub(crate) mod write;
+pub(crate) mod pe;
 
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
@@ -151,6 +150,7 @@ pub(crate) fn index_mentions(path: &Path, text: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::link::write;
     use crate::target::{Cpu, Os};
 
     const LINUX: Platform = Platform {

@@ -3,7 +3,7 @@
 use super::{Reader, integer, string_at};
 use crate::target::{Cpu, Os, Platform};
 
-pub(super) const MACHINES: [(Cpu, u64); 3] = [
+pub(crate) const MACHINES: [(Cpu, u64); 3] = [
     (Cpu::X86_64, 0x8664),
     (Cpu::Aarch64, 0xaa64),
     (Cpu::Other, 0x14c),

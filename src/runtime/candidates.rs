@@ -2,20 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use super::belonging::Member;
-use crate::catalog::{Library, Origin};
+use super::member::Member;
+use crate::catalog::{LibraryInfo, Origin, file_names};
+use crate::discovery::usable::{self, Rejection};
 use crate::discovery::{self, FoundVia, Installation, variables};
 use crate::environment::Context;
 use crate::error::{Error, ErrorKind, Result};
-use crate::files;
-use crate::locate::loader;
-use crate::locate::names::{self, Rejection};
-use crate::locate::sources::{self, Slot};
 use crate::object::{self, Kind};
+use crate::parts::sources::{self, Slot};
+use crate::parts::system_loader;
+use crate::sys::paths;
 
 pub(super) struct Candidates<'a> {
     cx: &'a Context,
-    library: &'static Library,
+    library: &'static LibraryInfo,
     pub found: Vec<Member>,
     pub rejections: Vec<Rejection>,
     /// What limited the search to one place, in a report's words.
@@ -23,7 +23,7 @@ pub(super) struct Candidates<'a> {
 }
 
 impl<'a> Candidates<'a> {
-    pub(super) fn new(cx: &'a Context, library: &'static Library) -> Self {
+    pub(super) fn new(cx: &'a Context, library: &'static LibraryInfo) -> Self {
         Self {
             cx,
             library,
@@ -35,7 +35,7 @@ impl<'a> Candidates<'a> {
 
     fn add_file(&mut self, path: PathBuf, via: &FoundVia, within: Option<&Installation>) {
         if self.found.iter().all(|known| known.path != path)
-            && names::is_fit(&path, Kind::Shared, &self.cx.target, &mut self.rejections)
+            && usable::is_fit(&path, Kind::Shared, &self.cx.target, &mut self.rejections)
         {
             self.found
                 .push(Member::of(self.cx, self.library, path, via.clone(), within));
@@ -50,7 +50,7 @@ impl<'a> Candidates<'a> {
             .filter(|_| self.library.numbered_like_toolkit)
         {
             if let Some(path) =
-                names::shared_in(target, dirs, stem, Some(major), &mut self.rejections)
+                usable::shared_in(target, dirs, stem, Some(major), &mut self.rejections)
             {
                 self.found
                     .push(Member::of(self.cx, self.library, path, via.clone(), within));
@@ -59,9 +59,11 @@ impl<'a> Candidates<'a> {
         }
         for dir in dirs {
             let mut majors = Vec::new();
-            for name in names::listed_shared_names(dir, stem) {
+            for name in file_names::listed_shared_names(dir, stem) {
                 let (major, before) = (
-                    names::numbers_in(Path::new(&name), stem).first().copied(),
+                    file_names::numbers_in(Path::new(&name), stem)
+                        .first()
+                        .copied(),
                     self.found.len(),
                 );
                 if !majors.contains(&major) && (major.is_some() || majors.is_empty()) {
@@ -90,7 +92,7 @@ impl<'a> Candidates<'a> {
         root: Option<&Path>,
         neighbours: &[Member],
     ) -> Result<()> {
-        let (cx, product) = (self.cx, self.library.product());
+        let (cx, product) = (self.cx, self.library.product);
         if let Some(path) = own_path {
             self.pin = Some(format!("the path {} that the program set", path.display()));
             self.add_place(path);
@@ -105,7 +107,7 @@ impl<'a> Candidates<'a> {
             }
         }
         if product.origin == Origin::Driver {
-            let path = loader::driver_library(cx, self.library, &mut self.rejections);
+            let path = system_loader::driver_library(cx, self.library, &mut self.rejections);
             self.found.extend(
                 path.map(|path| Member::of(cx, self.library, path, FoundVia::SystemLoader, None)),
             );
@@ -126,7 +128,7 @@ impl<'a> Candidates<'a> {
                 self.add_place(root);
                 Some(discovery::named_in_code(cx, root).unwrap_or_default())
             }
-            None => discovery::bound(cx).transpose()?,
+            None => discovery::bound_without_running(cx).transpose()?,
         };
         if named.is_some() && product.origin == Origin::Toolkit {
             let variable = || {
@@ -138,7 +140,7 @@ impl<'a> Candidates<'a> {
                 .map(|root| format!("the root {} that the program set", root.display()))
                 .or_else(variable);
         }
-        let installations = named.unwrap_or_else(|| discovery::usual(cx, false).found);
+        let installations = named.unwrap_or_else(|| discovery::usual_without_running(cx));
         for installation in &installations {
             self.add_dirs(
                 &installation.dirs.shared,
@@ -153,19 +155,19 @@ impl<'a> Candidates<'a> {
     }
 
     fn add_unpinned(&mut self, installations: &[Installation], neighbours: &[Member]) {
-        let (cx, product) = (self.cx, self.library.product());
-        let system = loader::fixed_dirs(cx);
-        let mut dirs = [loader::path_dirs(cx), program_dirs()].concat();
+        let (cx, product) = (self.cx, self.library.product);
+        let system = system_loader::fixed_dirs(cx);
+        let mut dirs = [system_loader::path_dirs(cx), program_dirs()].concat();
         for neighbour in neighbours {
-            files::push_new(
+            paths::push_new(
                 &mut dirs,
-                files::dir_of(&files::resolved(&neighbour.path)).to_owned(),
+                paths::dir_of(&paths::resolved(&neighbour.path)).to_owned(),
             );
         }
         // The system's directories are too large to list while the loader's cache knows them.
         dirs.retain(|dir| !system.contains(dir));
         self.add_dirs(&dirs, &FoundVia::SystemLoader, None);
-        for path in loader::cached_files(cx, self.library.stem) {
+        for path in system_loader::cached_files(cx, self.library.stem) {
             self.add_file(path, &FoundVia::SystemLoader, None);
         }
         if product.origin == Origin::AddOn {
@@ -188,7 +190,7 @@ fn program_dirs() -> Vec<PathBuf> {
     let Ok(program) = std::env::current_exe() else {
         return Vec::new();
     };
-    let origin = files::dir_of(&program);
+    let origin = paths::dir_of(&program);
     if cfg!(windows) {
         return vec![origin.to_owned()];
     }

@@ -5,16 +5,16 @@ use std::sync::{Mutex, OnceLock};
 
 use semver::VersionReq;
 
-use super::belonging::{Driver, Member};
 use super::candidates::Candidates;
+use super::member::{Driver, Member};
 use super::{Library, mapped};
-use crate::catalog::{self, LIBRARIES, Origin};
-use crate::discovery::{FoundVia, variables};
+use crate::catalog::{self, LIBRARIES, LibraryInfo, Origin, file_names};
+use crate::discovery::{FoundVia, usable, variables};
 use crate::environment::Context;
 use crate::error::{Error, ErrorKind, Result};
-use crate::link::closure::shared_needs;
-use crate::locate::{self, names};
-use crate::{cargo, files, guard, loading, version};
+use crate::parts::{self, system_loader};
+use crate::sys::{self, paths};
+use crate::{dl, version};
 
 /// One answer for each row of the catalogue. Reading one takes no lock.
 static ANSWERS: [OnceLock<Result<Library>>; LIBRARIES.len()] =
@@ -64,7 +64,7 @@ impl Loader {
     /// Makes these the process's settings. That is possible once, before anything is loaded.
     pub fn install(self) -> Result<()> {
         let configured = Process::new(self)?;
-        match &mut *cargo::lock(&PROCESS) {
+        match &mut *sys::lock(&PROCESS) {
             Some(_) => Err(Error::new(
                 ErrorKind::BadSetting,
                 "the loader is in use already, so its settings cannot change",
@@ -89,8 +89,8 @@ pub fn load(name: &str) -> Result<&'static Library> {
 }
 
 #[cold]
-fn load_first(library: &'static catalog::Library) -> Result<&'static Library> {
-    match &mut *cargo::lock(&PROCESS) {
+fn load_first(library: &'static LibraryInfo) -> Result<&'static Library> {
+    match &mut *sys::lock(&PROCESS) {
         Some(process) => process.load(library),
         unset => unset.insert(Process::new(Loader::new())?).load(library),
     }
@@ -127,7 +127,7 @@ impl Process {
         })
     }
 
-    fn load(&mut self, library: &'static catalog::Library) -> Result<&'static Library> {
+    fn load(&mut self, library: &'static LibraryInfo) -> Result<&'static Library> {
         let answer = &ANSWERS[catalog::library_index(library.name)?];
         let answer = answer.get().unwrap_or_else(|| {
             let loaded = self.choose_and_open(&Context::native(), library);
@@ -138,8 +138,8 @@ impl Process {
 
     fn note_what_is_mapped(&mut self, cx: &Context) {
         for path in mapped::paths() {
-            let is_it = |library: &&catalog::Library| {
-                names::version_part(files::name_of(&path), library.shared_stem(&cx.target))
+            let is_it = |library: &&LibraryInfo| {
+                file_names::version_part(paths::name_of(&path), library.shared_stem(&cx.target))
                     .is_some()
             };
             if let Some(library) = LIBRARIES.iter().find(is_it)
@@ -154,11 +154,7 @@ impl Process {
         }
     }
 
-    fn choose_and_open(
-        &mut self,
-        cx: &Context,
-        library: &'static catalog::Library,
-    ) -> Result<Library> {
+    fn choose_and_open(&mut self, cx: &Context, library: &'static LibraryInfo) -> Result<Library> {
         if !cx.target.has_cuda() || !library.ships_for(&cx.target) || !library.shared {
             let summary = format!(
                 "NVIDIA does not ship a shared {} for {}",
@@ -199,8 +195,9 @@ impl Process {
         })
     }
 
-    fn open(&mut self, member: &Member) -> Result<loading::Opened> {
-        for (other, is_required) in shared_needs(member.library, &member.path) {
+    fn open(&mut self, member: &Member) -> Result<dl::Opened> {
+        for (other, is_required) in crate::parts::needs::shared_needs(member.library, &member.path)
+        {
             // One that is being loaded further up has no answer yet, and must not be asked for again.
             if self
                 .members
@@ -213,13 +210,13 @@ impl Process {
             }
         }
         if member.library.name == "nvrtc" {
-            loading::nvrtc::open(&member.path)
+            dl::nvrtc::open(&member.path)
         } else {
-            loading::open(&member.path)
+            dl::open(&member.path)
         }
     }
 
-    fn own_path(&self, library: &catalog::Library) -> Option<&Path> {
+    fn own_path(&self, library: &LibraryInfo) -> Option<&Path> {
         self.paths
             .iter()
             .find(|(name, _)| *name == library.name)
@@ -238,19 +235,19 @@ impl Process {
             )
             .help("find what links or loads it, and make that use the same library")
         };
-        if names::is_stub(&present.path) {
+        if usable::is_stub(&present.path) {
             return Err(conflict("is a stub".to_owned()));
         }
         let (own_path, root) = (self.own_path(present.library), self.root.as_deref());
         if own_path.is_some()
-            || (root.is_some() && present.library.product().origin == Origin::Toolkit)
+            || (root.is_some() && present.library.product.origin == Origin::Toolkit)
         {
             let mut pinned = Candidates::new(cx, present.library);
             pinned.gather(own_path, root, &[])?;
             if !pinned
                 .found
                 .iter()
-                .any(|member| files::resolved(&member.path) == files::resolved(&present.path))
+                .any(|member| paths::resolved(&member.path) == paths::resolved(&present.path))
             {
                 return Err(conflict(format!(
                     "is not from {}",
@@ -261,11 +258,11 @@ impl Process {
         self.meets_ranges(present)?;
         let driver = self.driver(cx, present.library);
         self.passes_guard_rails(present, driver.as_ref())
-            .or_else(|mismatch| guard::refuse(cx, mismatch))
+            .or_else(|mismatch| cx.refuse(mismatch))
     }
 
     fn meets_ranges(&self, member: &Member) -> Result<()> {
-        let is_driver = member.library.product().origin == Origin::Driver;
+        let is_driver = member.library.product.origin == Origin::Driver;
         self.ranges
             .iter()
             .filter(|_| !is_driver)
@@ -280,10 +277,10 @@ impl Process {
     }
 
     /// The installed driver, for a library that it must be able to run.
-    fn driver(&mut self, cx: &Context, for_library: &catalog::Library) -> Option<Driver> {
+    fn driver(&mut self, cx: &Context, for_library: &LibraryInfo) -> Option<Driver> {
         let cuda = catalog::library("cuda")
             .ok()
-            .filter(|_| for_library.product().origin != Origin::Driver)?;
+            .filter(|_| for_library.product.origin != Origin::Driver)?;
         let present = self
             .members
             .iter()
@@ -291,14 +288,14 @@ impl Process {
             .cloned();
         let path = present.or_else(|| self.choose(cx, cuda).ok())?.path;
         Driver::by_name(&path).or_else(|| {
-            let version = loading::driver::version(&self.load(cuda).ok()?.opened).ok()?;
+            let version = dl::driver::version(&self.load(cuda).ok()?.opened).ok()?;
             Some(Driver {
                 newest_major: version.major,
             })
         })
     }
 
-    fn choose(&mut self, cx: &Context, library: &'static catalog::Library) -> Result<Member> {
+    fn choose(&mut self, cx: &Context, library: &'static LibraryInfo) -> Result<Member> {
         let mut candidates = Candidates::new(cx, library);
         candidates.gather(self.own_path(library), self.root.as_deref(), &self.members)?;
         let Candidates {
@@ -350,7 +347,7 @@ impl Process {
                 Error::new(ErrorKind::NotFound, format!("there is no usable {} in {pin}", library.name))
                     .help("install it there, or change that setting")
             }
-            (None, None) if library.product().origin == Origin::Driver => locate::loader::no_driver(library),
+            (None, None) if library.product.origin == Origin::Driver => system_loader::no_driver(library),
             (None, None) => Error::new(
                 ErrorKind::NotFound,
                 format!("the CUDA library {} is not installed", library.name),
@@ -358,12 +355,12 @@ impl Process {
             .note("looked in VIRTUAL_ENV, CONDA_PREFIX, the standard prefixes and the system loader's directories")
             .help(format!(
                 "install NVIDIA's {}, or set CUDA_PATH or {} to where it is",
-                library.product,
-                locate::sources::dir_variable(library.name)
+                library.product.name,
+                parts::sources::dir_variable(library.name)
             )),
         };
         match tolerable {
-            Some(member) => guard::refuse(cx, error.with_notes(notes)).map(|()| member),
+            Some(member) => cx.refuse(error.with_notes(notes)).map(|()| member),
             None => Err(error.with_notes(notes)),
         }
     }

@@ -11,11 +11,11 @@
 //!
 //! Nothing here panics or prints. Every answer is worked out once, and a library stays loaded until the process ends.
 
-mod belonging;
 mod candidates;
 mod lazy;
 mod loader;
 mod mapped;
+mod member;
 
 use std::ffi::c_void;
 use std::path::Path;
@@ -29,10 +29,10 @@ pub use loader::{Loader, load};
 use semver::Version;
 
 use crate::discovery::FoundVia;
+pub use crate::dl::driver::Gpu;
+use crate::dl::{self, Opened};
 use crate::error::{Error, ErrorKind, Result};
-pub use crate::loading::driver::Gpu;
-use crate::loading::{self, Opened};
-use crate::nvrtc::Nvrtc;
+use crate::parts::nvrtc::Nvrtc;
 
 /// A loaded shared library.
 #[derive(Debug)]
@@ -83,7 +83,7 @@ impl Library {
 pub fn driver_version() -> Result<Version> {
     static VERSION: OnceLock<Result<Version>> = OnceLock::new();
     VERSION
-        .get_or_init(|| loading::driver::version(&load("cuda")?.opened))
+        .get_or_init(|| dl::driver::version(&load("cuda")?.opened))
         .clone()
 }
 
@@ -97,7 +97,7 @@ pub fn has_cuda() -> bool {
 /// This initialises the driver, after which the process must not `fork` and go on using CUDA.
 pub fn usable_gpus() -> Result<&'static [Gpu]> {
     static GPUS: OnceLock<Result<Vec<Gpu>>> = OnceLock::new();
-    let find = || match loading::driver::gpus(&load("cuda")?.opened)? {
+    let find = || match dl::driver::gpus(&load("cuda")?.opened)? {
         gpus if gpus.is_empty() => Err(Error::new(
             ErrorKind::NotFound,
             "there is no GPU that allows computing",
@@ -123,7 +123,7 @@ pub fn per_thread_stream_supported() -> bool {
 pub fn nvrtc() -> Nvrtc {
     match load("nvrtc") {
         Ok(library) => {
-            let version = loading::nvrtc::version(&library.opened);
+            let version = dl::nvrtc::version(&library.opened);
             Nvrtc::of(library.path(), version.as_ref(), &|name| {
                 library.address(name).is_ok()
             })

@@ -1,0 +1,189 @@
+//! Checks the chosen installation against what a crate asks of it.
+
+use std::path::Path;
+
+use semver::{Version, VersionReq};
+
+use super::{Installation, choice, packages, remedy};
+use crate::compat;
+use crate::environment::Context;
+use crate::error::{Error, ErrorKind, Result};
+use crate::version::{self, Verdict};
+
+/// The packages that are numbered like the release as a whole, such as 12.4.1.
+/// Each part has a build number in place of the update, such as 12.4.131.
+const WHOLE_RELEASES: [&str; 4] = ["cuda-toolkit", "cuda", "cuda-compiler", "cuda-libraries"];
+
+/// No release has had more updates. A greater number in that place is a date or a build.
+const LAST_UPDATE: u64 = 9;
+
+/// No driver for a CUDA that we know has a lower number, so a lower one is a CUDA version.
+const LOWEST_DRIVER: u64 = 100;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Requirements {
+    range: Option<VersionReq>,
+    /// The number of the oldest driver that the crate must run on, such as 535.
+    pub min_driver: Option<u64>,
+}
+
+impl Requirements {
+    pub(crate) fn parse(range: Option<&str>, min_driver: Option<&str>) -> Result<Self> {
+        Ok(Self {
+            range: range.map(version::range).transpose()?,
+            min_driver: min_driver.map(parse_driver).transpose()?,
+        })
+    }
+
+    /// The release to document a crate for, where there is no toolkit.
+    pub(crate) fn newest_release(&self) -> Version {
+        let is_allowed = |release: &Version| {
+            let numbers = [release.major, release.minor];
+            let range = self.range.as_ref();
+            range.is_none_or(|range| version::judge(range, &numbers) != Verdict::Outside)
+        };
+        let mut releases = compat::known_releases();
+        releases
+            .find(is_allowed)
+            .unwrap_or(Version::new(compat::LAST_MAJOR, 0, 0))
+    }
+
+    /// Refuses the chosen installation if it does not pass, and suggests one that does.
+    pub(crate) fn enforce(
+        &self,
+        cx: &Context,
+        chosen: &Installation,
+        root: Option<&Path>,
+    ) -> Result<()> {
+        let Err(unmet) = self.check(chosen) else {
+            return Ok(());
+        };
+        if unmet.kind() == ErrorKind::InsufficientMetadata {
+            return Err(unmet);
+        }
+        let others = choice::allowed(&cx.silent(), root)?;
+        let passes = |other: &&Installation| other.can_build() && self.check(other).is_ok();
+        let fix = match others.iter().find(passes) {
+            Some(other) => format!("{other} would pass: {}", remedy::select(cx, other)),
+            None => "install a toolkit that passes, and set CUDA_PATH to it".to_owned(),
+        };
+        cx.refuse(unmet.note(chosen.rank_reason()).help(fix))
+    }
+
+    fn check(&self, toolkit: &Installation) -> Result<()> {
+        if let Some(range) = &self.range {
+            check_range(range, toolkit)?;
+        }
+        if let Some(driver) = self.min_driver
+            && let Some(major) = toolkit.major()
+        {
+            let needed = compat::oldest_driver(major);
+            if driver < needed {
+                let summary = format!(
+                    "this crate must run on driver {driver}, but {toolkit} needs driver {needed} or later"
+                );
+                return Err(Error::new(ErrorKind::Incompatible, summary));
+            }
+        }
+        Ok(())
+    }
+
+    /// For kernels that are PTX alone. The driver compiles those, so it must know the release.
+    #[cfg(feature = "kernels")]
+    pub(crate) fn check_ptx(&self, cx: &Context, toolkit: &Installation) -> Result<()> {
+        let (Some(driver), Some(release)) = (self.min_driver, toolkit.version()) else {
+            return Ok(());
+        };
+        let needed = compat::oldest_driver_for_ptx(release);
+        if driver >= needed {
+            return Ok(());
+        }
+        let summary = format!(
+            "this crate must run on driver {driver}, but the PTX of {toolkit} needs driver {needed} or later"
+        );
+        cx.refuse(
+            Error::new(ErrorKind::Incompatible, summary)
+                .help(
+                    "make native code, as `fatbin` and `compile` do for architectures such as `80`",
+                )
+                .help("or set CUDA_PATH to an older toolkit"),
+        )
+    }
+}
+
+fn parse_driver(text: &str) -> Result<u64> {
+    let number = text.trim().trim_start_matches(['r', 'R']);
+    let branch = number.split('.').next().unwrap_or_default();
+    match branch.parse() {
+        Ok(branch) if branch >= LOWEST_DRIVER => Ok(branch),
+        _ => Err(Error::new(
+            ErrorKind::BadSetting,
+            format!("{text:?} is not a driver version"),
+        )
+        .help("write the driver's own number, such as \"535\", not a CUDA version")),
+    }
+}
+
+fn check_range(range: &VersionReq, toolkit: &Installation) -> Result<()> {
+    let needs = format!("this crate needs CUDA {range}");
+    match judge(range, toolkit) {
+        Verdict::Inside => Ok(()),
+        Verdict::Outside => {
+            let summary = format!("{needs}, but the toolkit is {toolkit}");
+            Err(Error::new(ErrorKind::Incompatible, summary))
+        }
+        Verdict::Unknown if toolkit.version().is_some() => {
+            let summary = format!("{needs}, but nothing says which update {toolkit} is");
+            Err(Error::new(ErrorKind::InsufficientMetadata, summary)
+                .note("cuda.h states only the major and the minor")
+                .help("install it through the `cuda-toolkit` package, which states the update"))
+        }
+        Verdict::Unknown => {
+            let root = toolkit.root().display();
+            let summary = format!("{needs}, but the version at {root} cannot be read");
+            Err(Error::new(ErrorKind::InsufficientMetadata, summary)
+                .help("install the headers, which state it"))
+        }
+    }
+}
+
+/// Whether an installation is in a range. Its update is looked up only if the range depends on it.
+pub(super) fn judge(range: &VersionReq, toolkit: &Installation) -> Verdict {
+    let Some(release) = toolkit.version() else {
+        return match toolkit.major() {
+            Some(major) => version::judge(range, &[major]),
+            None => Verdict::Unknown,
+        };
+    };
+    let verdict = version::judge(range, &[release.major, release.minor]);
+    if verdict == Verdict::Unknown
+        && let Some(update) = update_of(toolkit, release)
+    {
+        return version::judge(range, &[release.major, release.minor, update]);
+    }
+    verdict
+}
+
+/// The 1 of CUDA 12.4 Update 1.
+fn update_of(toolkit: &Installation, release: &Version) -> Option<u64> {
+    // The record of `cuda-toolkit` has no flavour, so it is not among the split wheels' own.
+    let wheels = toolkit.site().map(packages::wheels).unwrap_or_default();
+    let mut stated = Vec::from_iter(in_version_json(toolkit.root()));
+    for name in WHOLE_RELEASES {
+        let package =
+            packages::latest(&wheels, name).or(packages::latest(toolkit.packages(), name));
+        stated.extend(package.map(|package| package.version.clone()));
+    }
+    let is_of_release =
+        |whole: &&Version| version::same_release(whole, release) && whole.patch <= LAST_UPDATE;
+    Some(stated.iter().find(is_of_release)?.patch)
+}
+
+/// NVIDIA's installers write `"cuda" : { "name" : "CUDA SDK", "version" : "12.4.1" }` first.
+fn in_version_json(root: &Path) -> Option<Version> {
+    let text = std::fs::read_to_string(root.join("version.json")).ok()?;
+    let (_, of_cuda) = text.split_once("\"cuda\"")?;
+    let (_, after_key) = of_cuda.split_once("\"version\"")?;
+    let value = after_key.split('"').nth(1)?;
+    version::from_numbers(&version::numbers(value))
+}

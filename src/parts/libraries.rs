@@ -1,0 +1,182 @@
+//! Finds the shared and the static form of a library in the catalogue.
+
+use std::path::Path;
+
+use semver::Version;
+
+use super::search::{self, Wanted};
+use super::sources::Slot;
+use super::{Finder, Located, system_loader};
+use crate::catalog::{LibraryInfo, Origin, file_names};
+use crate::discovery::{FoundVia, usable};
+use crate::environment::Context;
+use crate::error::{Error, ErrorKind, Result};
+use crate::object::Kind;
+use crate::{compat, version};
+
+/// Headers that state a version, which their library must agree with.
+struct VersionedHeaders {
+    found: Located,
+    version: Version,
+}
+
+fn versioned_headers(finder: Finder, library: &LibraryInfo) -> Option<VersionedHeaders> {
+    if library.product.version.is_none() && library.name != "cudart" {
+        return None;
+    }
+    let found = finder.quietly().header_dir(library.product).ok()?;
+    let version = found.version.clone()?;
+    Some(VersionedHeaders { found, version })
+}
+
+/// The library's version as its headers state it. The runtime's leave out the build number.
+fn version_in(headers: Option<&VersionedHeaders>, library: &LibraryInfo) -> Option<Version> {
+    if library.name == "cudart" {
+        return None;
+    }
+    Some(headers?.version.clone())
+}
+
+fn ensure_shipped(finder: Finder, library: &LibraryInfo) -> Result<()> {
+    let LibraryInfo { name, since, .. } = *library;
+    let toolkit = finder.toolkit;
+    if !library.ships_for(&finder.cx.target) {
+        return Err(finder.not_available(name));
+    }
+    if toolkit.major().is_some_and(|major| major < since) {
+        let summary = format!("{name} came with CUDA {since}, and the toolkit is {toolkit}");
+        return Err(
+            Error::new(ErrorKind::NotAvailable, summary).help("set CUDA_PATH to a newer toolkit")
+        );
+    }
+    Ok(())
+}
+
+pub(super) fn shared(finder: Finder, library: &'static LibraryInfo) -> Result<Located> {
+    ensure_shipped(finder, library)?;
+    if !library.shared {
+        let summary = format!("{} has no shared form", library.name);
+        return Err(Error::new(ErrorKind::NotAvailable, summary)
+            .help("use `static_lib`, `link_static` or `link`"));
+    }
+    if library.product.origin == Origin::Driver {
+        return driver(finder.cx, library);
+    }
+    let target = &finder.cx.target;
+    let stem = library.shared_stem(target);
+    let headers = versioned_headers(finder, library);
+    let major = match finder.toolkit.major() {
+        Some(major) if library.numbered_like_toolkit => Some(major),
+        _ => headers.as_ref().map(|headers| headers.version.major),
+    };
+    let check = |path: &Path| {
+        let numbers = file_names::numbers_of(path, stem);
+        check_numbers(finder, library, path, &numbers, headers.as_ref())?;
+        if numbers.len() >= 3 {
+            return Ok(version::from_numbers(&numbers));
+        }
+        Ok(version_in(headers.as_ref(), library))
+    };
+    let wanted = Wanted {
+        name: library.name,
+        what: format!(
+            "the shared library {}",
+            file_names::plain_shared_name(target, stem)
+        ),
+        product: Some(library.product),
+        slot: Slot::Shared,
+        pick: &|dirs, rejections| usable::shared_in(target, &dirs.shared, stem, major, rejections),
+        check: &check,
+    };
+    search::run(finder, &wanted, None)
+}
+
+/// The numbers in a shared library's name must agree with the toolkit and with its headers.
+fn check_numbers(
+    finder: Finder,
+    library: &LibraryInfo,
+    path: &Path,
+    numbers: &[u64],
+    headers: Option<&VersionedHeaders>,
+) -> Result<()> {
+    let toolkit = finder.toolkit;
+    let own_version = || format!("{} is version {}", path.display(), version::dotted(numbers));
+    if library.numbered_like_toolkit
+        && let (Some(&own_major), Some(major)) = (numbers.first(), toolkit.major())
+        && own_major != major
+    {
+        let summary = format!("{}, but the toolkit is {toolkit}", own_version());
+        return Err(Error::new(ErrorKind::Incompatible, summary));
+    }
+    if let Some(VersionedHeaders { found, version }) = headers
+        && !compat::name_fits(numbers, version)
+    {
+        let summary = format!("the headers and the library of {} disagree", library.name);
+        return Err(Error::new(ErrorKind::Incompatible, summary)
+            .note(format!(
+                "the headers in {} are version {version}",
+                found.path.display()
+            ))
+            .note(own_version()));
+    }
+    Ok(())
+}
+
+pub(super) fn archive(finder: Finder, library: &'static LibraryInfo) -> Result<Located> {
+    ensure_shipped(finder, library)?;
+    if !library.has_archive_for(&finder.cx.target) {
+        let error = finder.not_available(&format!("a static {}", library.name));
+        return Err(error.help("use `dynamic_lib`, `link_dynamic` or `link`"));
+    }
+    archive_named(finder, library, &library.archives(), "static library")
+}
+
+pub(super) fn import_library(finder: Finder, library: &'static LibraryInfo) -> Result<Located> {
+    archive_named(
+        finder,
+        library,
+        &[library.name.to_owned()],
+        "import library",
+    )
+}
+
+fn archive_named(
+    finder: Finder,
+    library: &'static LibraryInfo,
+    stems: &[String],
+    noun: &str,
+) -> Result<Located> {
+    let target = &finder.cx.target;
+    let names: Vec<String> = stems.iter().map(|stem| target.archive_name(stem)).collect();
+    let wanted = Wanted {
+        name: library.name,
+        what: format!("the {noun} {}", names[0]),
+        product: Some(library.product),
+        slot: Slot::Lib,
+        pick: &|dirs, rejections| {
+            usable::first_fit(target, &dirs.lib, &names, Kind::Archive, rejections)
+        },
+        check: &|_| {
+            Ok(version_in(
+                versioned_headers(finder, library).as_ref(),
+                library,
+            ))
+        },
+    };
+    search::run(finder, &wanted, None)
+}
+
+/// A library of the installed driver, never a stub.
+pub(crate) fn driver(cx: &Context, library: &LibraryInfo) -> Result<Located> {
+    let mut rejections = Vec::new();
+    let Some(path) = system_loader::driver_library(cx, library, &mut rejections) else {
+        let notes = rejections.into_iter().map(|file| file.note).collect();
+        return Err(system_loader::no_driver(library).with_notes(notes));
+    };
+    Ok(Located {
+        name: library.name.to_owned(),
+        via: FoundVia::SystemLoader,
+        version: system_loader::driver_release(&path, library.stem),
+        path,
+    })
+}

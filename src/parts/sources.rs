@@ -1,0 +1,241 @@
+//! The places that may hold a product, in order.
+
+use std::path::{Path, PathBuf};
+
+use crate::catalog::{Origin, Product};
+use crate::discovery::layout::{ADD_ON, Dirs, Prefix};
+use crate::discovery::{FoundVia, Installation, guesses, place, variables};
+use crate::environment::{Context, Setting};
+use crate::error::Result;
+use crate::sys::{paths, patterns};
+
+/// The endings of the variables that people use for add-ons, as in `CUDNN_PATH` and `NCCL_LIB_DIR`.
+const ROOT_ENDINGS: &[&str] = &["PATH", "HOME", "ROOT", "ROOT_DIR"];
+const LIB_ENDINGS: &[&str] = &["LIB", "LIB_DIR", "LIBRARY", "LIBRARY_PATH"];
+const INCLUDE_ENDINGS: &[&str] = &["INCLUDE_DIR", "INCLUDE_PATH"];
+
+/// TensorRT's samples and its users also shorten its name.
+const TENSORRT_ROOTS: &[&str] = &["TENSORRT_DIR", "TRT_ROOT"];
+const TENSORRT_LIBS: &[&str] = &["TRT_LIBPATH", "TRT_LIB_DIR"];
+
+/// Which of a place's directories a search reads.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Slot {
+    Include,
+    Lib,
+    Shared,
+    Bin,
+    Bitcode,
+}
+
+impl Slot {
+    pub(crate) fn of(self, dirs: &Dirs) -> &[PathBuf] {
+        match self {
+            Self::Include => &dirs.include,
+            Self::Lib => &dirs.lib,
+            Self::Shared => &dirs.shared,
+            Self::Bin => &dirs.bin,
+            Self::Bitcode => &dirs.bitcode,
+        }
+    }
+}
+
+/// One place to look in.
+pub(crate) struct Source {
+    pub dirs: Dirs,
+    pub via: FoundVia,
+    /// The variable that named this place, if no other place may be tried.
+    pub binding: Option<Setting>,
+    /// Whether the place is the chosen toolkit itself.
+    pub is_toolkit: bool,
+}
+
+impl Source {
+    pub(crate) fn toolkit(installation: &Installation) -> Self {
+        Self {
+            dirs: installation.dirs.clone(),
+            via: installation.via.clone(),
+            binding: None,
+            is_toolkit: true,
+        }
+    }
+
+    /// Each place may be a prefix, a directory in one, or a file.
+    pub(crate) fn at(cx: &Context, places: &[PathBuf], major: Option<u64>, via: FoundVia) -> Self {
+        let mut dirs = Dirs::default();
+        for place in places {
+            let dir = if place.is_file() {
+                paths::dir_of(place)
+            } else {
+                place
+            };
+            ADD_ON.add_dirs(cx, &Prefix::new(dir.to_owned()), major, &mut dirs);
+            let root = place::climb(dir);
+            if root.path != dir {
+                ADD_ON.add_dirs(cx, &root, major, &mut dirs);
+            }
+        }
+        Self {
+            dirs,
+            via,
+            binding: None,
+            is_toolkit: false,
+        }
+    }
+}
+
+/// The name of our own variable that says where a library or product is.
+pub(crate) fn dir_variable(name: &str) -> String {
+    let name = name.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
+    format!("CUDA_BUILD_{}_DIR", name.to_ascii_uppercase())
+}
+
+/// The variables that people use for an add-on.
+#[derive(Default)]
+struct CustomaryVariables {
+    binding: Vec<String>,
+    /// One that names the headers is only a hint for the libraries, and the reverse.
+    hints: Vec<String>,
+}
+
+fn customary_variables(product: &Product, slot: Slot) -> CustomaryVariables {
+    let prefix = product.name.to_ascii_uppercase();
+    let names = |endings: &[&str], for_tensorrt: &[&str]| {
+        let mut names: Vec<String> = endings
+            .iter()
+            .map(|end| format!("{prefix}_{end}"))
+            .collect();
+        if product.name == "tensorrt" {
+            names.extend(for_tensorrt.iter().map(ToString::to_string));
+        }
+        names
+    };
+    let for_headers = names(INCLUDE_ENDINGS, &[]);
+    let for_libraries = names(LIB_ENDINGS, TENSORRT_LIBS);
+    let (mut binding, hints) = match slot {
+        Slot::Include => (for_headers, for_libraries),
+        _ => (for_libraries, for_headers),
+    };
+    binding.extend(names(ROOT_ENDINGS, TENSORRT_ROOTS));
+    CustomaryVariables { binding, hints }
+}
+
+/// The places that variables name for this item: the one that binds, or else any hints.
+pub(crate) fn named(
+    cx: &Context,
+    name: &str,
+    product: Option<&Product>,
+    slot: Slot,
+    major: Option<u64>,
+) -> Result<Vec<Source>> {
+    let customary = match product {
+        Some(product) if product.origin == Origin::AddOn => customary_variables(product, slot),
+        _ => CustomaryVariables::default(),
+    };
+    let binding = cx
+        .setting(&dir_variable(name))
+        .or_else(|| cx.setting(&dir_variable(product?.name)))
+        .or_else(|| customary.binding.iter().find_map(|name| cx.var(name)));
+    if let Some(setting) = binding {
+        let mut source = in_setting(cx, &setting, product, major)?;
+        source.binding = Some(setting);
+        return Ok(vec![source]);
+    }
+    let hints = customary.hints.iter().filter_map(|name| cx.var(name));
+    hints
+        .map(|setting| in_setting(cx, &setting, product, major))
+        .collect()
+}
+
+/// A setting may also name an environment or a `site-packages` that holds the product's wheel.
+fn in_setting(
+    cx: &Context,
+    setting: &Setting,
+    product: Option<&Product>,
+    major: Option<u64>,
+) -> Result<Source> {
+    let mut places = variables::existing_paths(cx, setting)?;
+    if let Some(product) = product {
+        for place in places.clone() {
+            places.extend(wheel_dirs_in_environment(&place, product, major));
+            places.extend(wheel_dirs(&place, product, major));
+        }
+    }
+    Ok(Source::at(
+        cx,
+        &places,
+        major,
+        FoundVia::Variable(setting.name.clone()),
+    ))
+}
+
+/// Where a product's wheel has unpacked in `site`.
+pub(crate) fn wheel_dirs(site: &Path, product: &Product, major: Option<u64>) -> Vec<PathBuf> {
+    let major = major.map_or_else(|| "##".to_owned(), |major| major.to_string());
+    let mut dirs = Vec::new();
+    for pattern in product.site_dirs {
+        dirs.extend(patterns::matching_dirs(
+            site,
+            &pattern.replace("{major}", &major),
+        ));
+    }
+    dirs
+}
+
+fn wheel_dirs_in_environment(root: &Path, product: &Product, major: Option<u64>) -> Vec<PathBuf> {
+    let mut dirs = Vec::new();
+    for site in place::site_packages(root) {
+        dirs.extend(wheel_dirs(&site, product, major));
+    }
+    dirs
+}
+
+/// The places to try after the toolkit. Only add-ons may come from environments and system prefixes.
+pub(crate) fn beyond(
+    cx: &Context,
+    toolkit: Option<&Installation>,
+    product: Option<&Product>,
+    slot: Slot,
+) -> Vec<Source> {
+    let major = toolkit.and_then(Installation::major);
+    let mut sources = Vec::new();
+    let mut add = |places: Vec<PathBuf>, via| sources.push(Source::at(cx, &places, major, via));
+    if matches!(slot, Slot::Lib | Slot::Shared)
+        && let Some(setting) = cx.var("CUDA_LIBRARY_PATH")
+    {
+        add(
+            variables::listed_paths(cx, &setting),
+            FoundVia::Variable(setting.name),
+        );
+    }
+    let Some(product) = product.filter(|product| product.origin == Origin::AddOn) else {
+        return sources;
+    };
+    let in_environment = |root: &Path| {
+        let mut places = wheel_dirs_in_environment(root, product, major);
+        places.push(root.to_owned());
+        places
+    };
+    if let Some(toolkit) = toolkit {
+        let places = match toolkit.site() {
+            Some(site) => wheel_dirs(site, product, major),
+            None => in_environment(toolkit.root()),
+        };
+        add(places, toolkit.via.clone());
+    }
+    for name in guesses::ENVIRONMENTS {
+        if let Some(setting) = cx.var(name) {
+            let root = variables::path(cx, &setting.value);
+            add(in_environment(&root), FoundVia::Variable(setting.name));
+        }
+    }
+    if cx.target.is_windows() {
+        let pattern = format!("NVIDIA/{}/v#*", product.name);
+        let places = patterns::matching_dirs(&guesses::program_files(cx), &pattern);
+        add(places, FoundVia::StandardPrefix);
+    } else if !cx.host.is_windows() {
+        add(vec![cx.system_path("usr/local")], FoundVia::StandardPrefix);
+        add(vec![cx.system_path("usr")], FoundVia::Distribution);
+    }
+    sources
+}

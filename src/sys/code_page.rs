@@ -1,0 +1,1 @@
+//! The ANSI code page, in which Windows compilers read and write text.
