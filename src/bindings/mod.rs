@@ -13,7 +13,7 @@ pub use driver_api::DriverApi;
 use crate::cargo::Build;
 use crate::catalog;
 use crate::error::{Error, ErrorKind, Result};
-use crate::sys::{self, files, paths, words};
+use crate::sys::{self, files, paths};
 use crate::toolchain::headers;
 
 /// How the names of CUDA's headers start, for directories that they share with the C library's.

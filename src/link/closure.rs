@@ -1,9 +1,8 @@
 //! From the names that a crate asks for to every library that they need, in link order.
 
 use crate::cargo::Build;
-use crate::catalog::{self, LIBRARIES, LibraryInfo, Origin, file_names};
+use crate::catalog::{self, LibraryInfo, Origin};
 use crate::error::{ErrorKind, Result};
-use crate::object::elf;
 use crate::parts::Located;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,7 +79,7 @@ impl<'a> Closure<'a> {
                 && finder.shared(library).is_ok()
         };
         let linked = crate::sys::lock(&self.build.linked).static_cudart;
-linked
+        linked
             .or(self.prefers_static)
             .unwrap_or_else(|| !has_only_shared())
     }

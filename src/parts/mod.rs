@@ -24,5 +24,3 @@ pub(crate) use finder::Finder;
 pub(crate) use libraries::driver;
 pub use located::Located;
 pub use nvrtc::Nvrtc;
-#[cfg(feature = "cli")]
-pub(crate) use search::DamagedFile;

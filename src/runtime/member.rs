@@ -10,7 +10,7 @@ use crate::compat;
 use crate::discovery::{FoundVia, Installation, place};
 use crate::environment::Context;
 use crate::error::{Error, ErrorKind, Result};
-use crate::parts::{sources, system_loader};
+use crate::parts::system_loader;
 use crate::sys::paths;
 
 /// More minors than any major has had.

@@ -10,7 +10,6 @@ use crate::catalog::products;
 use crate::discovery::variables::{self, CompilerLine};
 use crate::environment::Context;
 use crate::error::{Error, ErrorKind, Result};
-use crate::parts::guard;
 use crate::sys::{process, words};
 use crate::version;
 
@@ -285,9 +284,7 @@ pub(crate) fn choose(build: &Build, in_code: Option<&str>) -> Result<HostCompile
                 .help(format!("correct {variable}, or unset it"))
             })?;
         if let Some(limit) = compiler.exceeds(limits) {
-            cx.refuse(
-                too_new(&compiler, limit).note(format!("it is named by {variable}")),
-            )?;
+            cx.refuse(too_new(&compiler, limit).note(format!("it is named by {variable}")))?;
         }
         return Ok(compiler);
     }

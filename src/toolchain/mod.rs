@@ -56,7 +56,7 @@ pub(crate) fn local_gpus(build: &Build) -> Vec<u32> {
 }
 
 #[cfg(any(feature = "kernels", feature = "runtime"))]
-fn ask_gpus(build: &Build, driver: &std::path::Path) -> Vec<u32> {
+fn ask_gpus(_build: &Build, driver: &std::path::Path) -> Vec<u32> {
     let gpus = crate::dl::open(driver).and_then(|driver| crate::dl::driver::gpus(&driver));
     gpus.unwrap_or_default()
         .iter()

@@ -12,9 +12,15 @@ mod example;
 mod finding;
 mod kernels;
 mod linking;
+mod manual;
+mod python;
+mod remedies;
 mod reruns;
 mod runtime;
 mod scheduling;
+mod shipping;
 #[allow(dead_code, reason = "each test program uses a part")]
 #[path = "../support/mod.rs"]
 mod support;
+mod toolchain;
+mod workflows;

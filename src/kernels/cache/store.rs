@@ -12,7 +12,6 @@ use super::digest::{self, Digest};
 use crate::cargo::Build;
 use crate::discovery::variables;
 use crate::error::Result;
-use crate::sys::paths;
 
 const DEFAULT_LIMIT: u64 = 2 << 30;
 
