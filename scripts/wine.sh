@@ -8,6 +8,7 @@ checkout=$(cd "$(dirname "$0")/.." && pwd)
 [ -e "$checkout/.toolkits/wine.done" ] || "$checkout/scripts/toolkits.sh" wine
 store=$(cd "$checkout/.toolkits" && pwd -P)
 machine=$store/wine
+target=${CARGO_TARGET_DIR:-$checkout/target/rust-1.88}
 # shellcheck source=wine/common.sh
 source "$checkout/scripts/wine/common.sh"
 
@@ -15,7 +16,7 @@ cross_cargo() {
     local command=$1
     shift
     PATH="$store/rust-1.88/bin:$PATH" \
-        CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-$checkout/target/rust-1.88}" \
+        CARGO_TARGET_DIR="$target" \
         CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_LINKER=lld-link-19 \
         CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUNNER="$checkout/scripts/wine.sh run" \
         LIB="$machine/lib" \
@@ -28,6 +29,13 @@ vendor_packages() {
     cmp --silent "$checkout/Cargo.lock" "$vendor/.Cargo.lock" && return
     cargo vendor --quiet --manifest-path "$checkout/Cargo.toml" "$vendor" >/dev/null
     cp "$checkout/Cargo.lock" "$vendor/.Cargo.lock"
+}
+
+# One test runs the command as `cargo install --features cli` builds it.
+build_command_alone() {
+    local built=$target/x86_64-pc-windows-msvc
+    cross_cargo build --quiet --features cli
+    install -D "$built/debug/cuda-build.exe" "$built/tmp/cli-only.exe"
 }
 
 action=${1:-}
@@ -44,6 +52,7 @@ cargo)
 test)
     cd "$checkout"
     vendor_packages
+    build_command_alone
     cross_cargo test --all-features --lib --test hollow --test windows -- "$@"
     ;;
 *)

@@ -13,3 +13,5 @@ wine_machine() {
 # cargo.exe and rustc.exe, and the C++ runtime that they and NVIDIA's programs start with.
 toolkit rust-windows foreign_conda_packages win-64 rust=1.93.1 vc14_runtime
 toolkit wine wine_machine
+# A library that NVIDIA builds for the static C runtime.
+toolkit windows-13.0-nvptxcompiler foreign_wheels win_amd64 nvidia-nvptxcompiler==13.0.88

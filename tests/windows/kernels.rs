@@ -1,0 +1,233 @@
+//! Kernels, their cache and their device links, with `nvcc.exe` and NVRTC.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use cuda_build::{Compiler, Cudart};
+
+use crate::machine::*;
+use crate::support::package::program_calling;
+use crate::support::*;
+
+/// A kernel that starts itself, which needs the device link and `cudadevrt`.
+pub(crate) fn recursive_kernel(name: &str) -> String {
+    format!(
+        r#"extern "C" __global__ void {name}_kernel(int depth) {{
+            if (depth > 0) {name}_kernel<<<1, 1>>>(depth - 1);
+        }}
+        extern "C" int {name}() {{ {name}_kernel<<<1, 1>>>(1); return cudaGetLastError(); }}"#
+    )
+}
+
+#[test]
+fn a_compile_prints_no_file_names_but_does_print_warnings() {
+    let tree = Tree::new();
+    let source = write_kernel(&tree, "#define VALUE 1");
+    let cuda = probe(&tree, &[]);
+    cuda.kernels()
+        .file(&source)
+        .relocatable(true)
+        .compile("k")
+        .unwrap();
+    assert_eq!(said(&cuda, "warning"), [""; 0]);
+
+    write_kernel(&tree, "#define VALUE 1\n__global__ void f() { int spare; }");
+    let cuda = probe(&tree, &[]);
+    cuda.kernels().file(&source).ptx().unwrap();
+    assert_has(&said(&cuda, "warning").join("\n"), &["spare"]);
+}
+
+#[test]
+fn an_error_names_its_file_in_the_right_letters() {
+    let tree = Tree::new();
+    tree.write("José/v.h", "__device__ int f() { return missing; }");
+    let source = write_kernel(&tree, "#include <v.h>\n#define VALUE 1");
+    let cuda = probe(&tree, &[]);
+
+    let error = cuda
+        .kernels()
+        .file(source)
+        .include(tree.path("José"))
+        .ptx()
+        .unwrap_err();
+    assert_has(&error.to_string(), &[r"José\v.h", "missing"]);
+}
+
+#[test]
+fn a_header_in_a_subdirectory_can_come_to_be_shadowed() {
+    for compiler in [Compiler::Nvcc, Compiler::Nvrtc] {
+        let tree = Tree::new();
+        let source = write_kernel(&tree, "#include <sub/v.h>");
+        tree.write("first/sub/other.h", "");
+        tree.write("second/sub/v.h", "#define VALUE 7001");
+        let kernels = || {
+            let mut kernels = probe(&tree, &[]).kernels();
+            kernels.compiler(compiler).file(&source);
+            kernels
+                .include(tree.path("first"))
+                .include(tree.path("second"));
+            kernels
+        };
+
+        assert_stores(&kernels(), 7001);
+        tree.write("first/sub/v.h", "#define VALUE 7002");
+        assert_stores(&kernels(), 7002);
+    }
+}
+
+#[test]
+fn the_variables_of_msvc_count() {
+    let tree = Tree::new();
+    let source = write_kernel(&tree, "#include <v.h>");
+    tree.write("one/v.h", "#ifndef VALUE\n#define VALUE 7001\n#endif");
+    tree.write("two/v.h", "#define VALUE 7002");
+    let (one, two) = (tree.text("one"), tree.text("two"));
+
+    for (include, flags, value) in [
+        (&one, "", 7001),
+        (&two, "", 7002),
+        (&one, "/DVALUE=7003", 7003),
+    ] {
+        let cuda = probe(&tree, &[("INCLUDE", include), ("CL", flags)]);
+        assert_stores(cuda.kernels().file(&source), value);
+        let watched = said(&cuda, "rerun-if-env-changed");
+        for name in ["INCLUDE", "CL", "_CL_"] {
+            assert!(
+                watched.iter().any(|known| known == name),
+                "{name}: {watched:?}"
+            );
+        }
+    }
+}
+
+/// Cargo would walk their thousands of files at each build.
+#[test]
+fn the_headers_of_msvc_are_not_watched_whole() {
+    let tree = Tree::new();
+    let source = write_kernel(&tree, "#include <stdint.h>\n#define VALUE 1");
+    let cuda = probe(&tree, &[]);
+    cuda.kernels().file(source).ptx().unwrap();
+
+    let mut watched = said(&cuda, "rerun-if-changed");
+    watched.retain(|path| path.to_lowercase().contains("visual studio"));
+    assert!(
+        !watched.is_empty(),
+        "an update of the compiler must be noticed"
+    );
+    for path in &watched {
+        let is_header = path.to_lowercase().contains("include");
+        assert!(
+            !is_header && fs::metadata(path).unwrap().is_file(),
+            "{watched:?}"
+        );
+    }
+}
+
+#[test]
+fn an_unchanged_source_comes_from_the_cache() {
+    let tree = Tree::new();
+    let source = write_kernel(&tree, "#define VALUE 7001");
+    let run = || {
+        let cuda = probe(&tree, &[]);
+        assert_stores(cuda.kernels().file(&source), 7001);
+        progress(&cuda)
+    };
+    assert_has(&run(), &["compiling"]);
+
+    fs::remove_dir_all(tree.path("out")).unwrap();
+    write_kernel(&tree, "#define VALUE 7001 // a comment");
+    let second = run();
+    assert!(!second.contains("compiling"), "{second}");
+}
+
+#[test]
+fn device_code_is_optimised_across_files_on_wheels_and_the_installers_layout() {
+    let home = Tree::new();
+    installer(&home.path("CUDA"));
+    for root in [wheels_13(), home.path("CUDA")] {
+        let tree = Tree::new();
+        let caller = write_kernel(
+            &tree,
+            "#ifdef __CUDA_ARCH__\n#define VALUE far_away()\n#else\n#define VALUE 7\n#endif\n__device__ int far_away();",
+        );
+        let callee = tree.write("package/far.cu", "__device__ int far_away() { return 7; }");
+        let cuda = probe(&tree, &[("CUDA_PATH", text(&root))]);
+        cuda.kernels()
+            .files([caller, callee])
+            .lto(true)
+            .compile("k")
+            .unwrap();
+
+        let printed = link_and_run(&tree, &[&cuda], &program_calling(&["value"]));
+        assert_eq!(printed.trim(), "value 0 7");
+    }
+}
+
+/// With no GPU, only a mock runtime can tell whether each library's kernels are registered.
+#[test]
+fn two_device_links_each_register_their_own_code() {
+    let trees = [Tree::new(), Tree::new()];
+    let mut scripts = Vec::new();
+    for (tree, name) in trees.iter().zip(["left", "right"]) {
+        let source = tree.write("package/k.cu", recursive_kernel(name));
+        let cuda = probe(tree, &[]);
+        cuda.kernels()
+            .file(source)
+            .relocatable(true)
+            .cudart(Cudart::None)
+            .compile(name)
+            .unwrap();
+        scripts.push(cuda);
+    }
+    let source = program_calling(&["left", "right"]) + include_str!("mock_runtime.rs");
+    let printed = link_and_run(&trees[0], &[&scripts[0], &scripts[1]], &source);
+
+    let mut kernels_of_binary: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for line in printed.lines() {
+        if let ["registered", kernel, "in", binary] = line.split(' ').collect::<Vec<_>>()[..] {
+            kernels_of_binary.entry(binary).or_default().push(kernel);
+        }
+    }
+    let lists: Vec<&Vec<&str>> = kernels_of_binary.values().collect();
+    assert_eq!(lists.len(), 2, "{printed}");
+    assert_eq!(
+        lists[0].len(),
+        lists[1].len(),
+        "each has the kernels of cudadevrt"
+    );
+    assert_ne!(
+        lists[0].contains(&"left_kernel"),
+        lists[1].contains(&"left_kernel")
+    );
+    assert_ne!(
+        lists[0].contains(&"right_kernel"),
+        lists[1].contains(&"right_kernel")
+    );
+    assert_ne!(
+        lists[0].contains(&"left_kernel"),
+        lists[0].contains(&"right_kernel")
+    );
+}
+
+/// A command line has at most 32767 characters.
+#[test]
+fn a_library_may_have_more_objects_than_fit_on_a_command_line() {
+    let tree = Tree::new();
+    let empty = tree.path("empty.obj");
+    let mut compile = clean_command(cl());
+    compile.arg("/c").arg(tree.write("empty.c", ""));
+    succeed(compile.arg(format!("/Fo{}", empty.display())));
+
+    let cuda = probe(&tree, &[]);
+    let mut kernels = cuda.kernels();
+    kernels
+        .file(write_kernel(&tree, "#define VALUE 7"))
+        .relocatable(true);
+    for number in 0..250 {
+        kernels.object(tree.link(&format!("objects/{number:0>100}.obj"), &empty));
+    }
+    kernels.compile("k").unwrap();
+
+    let printed = link_and_run(&tree, &[&cuda], &program_calling(&["value"]));
+    assert_eq!(printed.trim(), "value 0 7");
+}

@@ -1,0 +1,156 @@
+//! Each kind of Windows path works, or is refused with the cause.
+//!
+//! A user's name is in most paths, so all that a build touches lies under the path that is tested:
+//! the toolkit, the package, `OUT_DIR`, the cache and `TEMP`.
+
+use std::fs;
+use std::path::Path;
+
+use cuda_build::ErrorKind::BadSetting;
+use cuda_build::{Compiler, Kernels, Toolkit};
+
+use crate::machine::*;
+use crate::support::package::program_calling;
+use crate::support::*;
+
+/// A user's directory with a toolkit and a package, whose kernel stores 7001.
+struct Home(Tree);
+
+impl Home {
+    fn at(dir: impl AsRef<Path>) -> Self {
+        let tree = Tree::borrowed(dir.as_ref());
+        installer(&tree.path("CUDA"));
+        fs::create_dir(tree.path("Temp")).unwrap();
+        write_kernel(&tree, "#include <v.h>");
+        tree.write("package/include/v.h", "#define VALUE 7001");
+        Self(tree)
+    }
+
+    fn probe(&self) -> Toolkit {
+        let (root, temp) = (self.0.text("CUDA"), self.0.text("Temp"));
+        probe(
+            &self.0,
+            &[("CUDA_PATH", &root), ("TEMP", &temp), ("TMP", &temp)],
+        )
+    }
+
+    fn kernels(&self, cuda: &Toolkit, compiler: Compiler) -> Kernels {
+        let mut kernels = cuda.kernels();
+        kernels.compiler(compiler).file(self.0.path("package/k.cu"));
+        kernels.include(self.0.path("package/include"));
+        kernels
+    }
+
+    fn check_an_edit_is_noticed(&self, compiler: Compiler) {
+        for value in [7001, 70002] {
+            self.0
+                .write("package/include/v.h", format!("#define VALUE {value}"));
+            let cuda = self.probe();
+            assert_stores(&self.kernels(&cuda, compiler), value);
+            // Cargo runs a script at every build when a file that it watches is missing.
+            for path in said(&cuda, "rerun-if-changed") {
+                assert!(Path::new(&path).exists(), "{path}");
+            }
+        }
+    }
+
+    fn check_all_works(&self) {
+        self.check_an_edit_is_noticed(Compiler::Nvrtc);
+        self.check_an_edit_is_noticed(Compiler::Nvcc);
+
+        let cuda = self.probe();
+        self.kernels(&cuda, Compiler::Nvcc)
+            .relocatable(true)
+            .compile("k")
+            .unwrap();
+        cuda.link(["nvrtc"]).unwrap();
+        let printed = link_and_run(
+            &self.0,
+            &[&cuda],
+            &program_calling(&["value", "nvrtcVersion"]),
+        );
+        assert_has(&printed, &["value 0 70002", "nvrtcVersion 0 13"]);
+    }
+
+    fn check_only_nvcc_is_refused(&self, cause: &str) {
+        self.check_an_edit_is_noticed(Compiler::Nvrtc);
+
+        let cuda = self.probe();
+        assert_refused(
+            self.kernels(&cuda, Compiler::Nvcc).ptx(),
+            BadSetting,
+            &[cause],
+        );
+        cuda.link(["nvrtc"]).unwrap();
+        let printed = link_and_run(&self.0, &[&cuda], &program_calling(&["nvrtcVersion"]));
+        assert_has(&printed, &["nvrtcVersion 0 13"]);
+    }
+}
+
+#[test]
+fn spaces_and_letters_of_the_code_page_work() {
+    let tree = Tree::new();
+    Home::at(tree.path("José María")).check_all_works();
+}
+
+#[test]
+fn quotes_and_other_punctuation_work() {
+    let tree = Tree::new();
+    Home::at(tree.path("O'Brien $1 #2")).check_all_works();
+}
+
+#[test]
+fn any_letter_case_works() {
+    let tree = Tree::new();
+    Home::at(tree.path("Home"));
+    Home(Tree::borrowed(tree.text("Home").to_uppercase())).check_all_works();
+}
+
+#[test]
+fn the_verbatim_form_works() {
+    let tree = Tree::new();
+    Home::at(format!(r"\\?\{}", tree.text("Home"))).check_all_works();
+}
+
+#[test]
+fn a_network_path_works() {
+    let dir = tempfile::tempdir_in(r"\\server\share").unwrap();
+    Home::at(dir.path()).check_all_works();
+}
+
+#[test]
+fn a_verbatim_network_path_works() {
+    let dir = tempfile::tempdir_in(r"\\?\UNC\server\share").unwrap();
+    let home = Home::at(dir.path());
+    home.check_an_edit_is_noticed(Compiler::Nvrtc);
+    home.check_an_edit_is_noticed(Compiler::Nvcc);
+}
+
+#[test]
+fn nvcc_is_refused_for_letters_outside_the_code_page() {
+    let tree = Tree::new();
+    Home::at(tree.path("山田")).check_only_nvcc_is_refused("code page");
+}
+
+#[test]
+fn nvcc_is_refused_for_what_cmd_would_expand() {
+    let tree = Tree::new();
+    Home::at(tree.path("%OS%")).check_only_nvcc_is_refused("`%`");
+}
+
+/// `nvcc` would compile it, and then report the headers' names with `?` for those letters.
+#[test]
+fn a_relative_source_in_a_package_outside_the_code_page_is_refused() {
+    in_own_process("only", &[], || {
+        let tree = Tree::new();
+        tree.write("山田/k.cu", format!("#include \"v.h\"\n{KERNEL}"));
+        let package = tree.text("山田");
+        std::env::set_current_dir(&package).unwrap();
+
+        tree.write("山田/v.h", "#define VALUE 7001");
+        let cuda = probe(&tree, &[("CARGO_MANIFEST_DIR", &package)]);
+        let result = cuda.kernels().file("k.cu").ptx();
+        std::env::set_current_dir(r"C:\").unwrap();
+        assert_refused(result, BadSetting, &["code page"]);
+    });
+}
