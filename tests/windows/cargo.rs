@@ -11,14 +11,14 @@ use crate::support::package::{assert_does_nothing, program_calling};
 use crate::support::*;
 
 /// All packages share it, so that the dependencies are built once. Their names must differ.
-fn target_dir() -> PathBuf {
+pub(crate) fn target_dir() -> PathBuf {
     path::absolute(env!("CARGO_TARGET_TMPDIR"))
         .unwrap()
         .join("windows-packages")
 }
 
 /// Writes a package. `script` is the body of its build script, in which `cuda` is a `Toolkit`.
-pub(crate) fn write_package(tree: &Tree, name: &str, script: &str, dependencies: &[&str]) {
+fn write_package(tree: &Tree, name: &str, script: &str, dependencies: &[&str]) {
     let checkout = path::absolute(CHECKOUT).unwrap();
     let mut manifest = format!(
         "[package]\nname = '{name}'\nedition = '2024'

@@ -7,6 +7,7 @@ compile_error!("these tests are Windows programs; run them with `scripts/wine.sh
 mod cargo;
 mod command;
 mod compilers;
+mod differential;
 mod finding;
 mod kernels;
 mod linking;
