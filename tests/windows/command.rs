@@ -37,7 +37,7 @@ fn the_doctor_finds_visual_studio_with_the_cli_feature_alone() {
 
     let mut doctor = clean_command(std::path::absolute(program).unwrap());
     let report = succeed(doctor.arg("doctor").env("CUDA_PATH", wheels_13()));
-    assert_has(&report, &["13.0", "MSVC", text(&cl())]);
+    assert_has(&report, &["13.0", "MSVC 19.44", VISUAL_STUDIO]);
 }
 
 #[test]

@@ -28,17 +28,16 @@ fn install_visual_studio(tree: &Tree, release: &str, toolset: &str) {
 /// CUDA 13.0 takes `_MSC_VER` up to 1949.
 #[test]
 fn the_newest_visual_studio_that_fits_is_taken() {
-    in_own_process("only", &[], || {
-        let tree = Tree::new();
-        let source = write_kernel(&tree, "#define VALUE _MSC_VER");
+    alone(|tree| {
+        let source = write_kernel(tree, "#define VALUE _MSC_VER");
         set_variable("ProgramFiles(x86)", tree.path("Program Files (x86)"));
 
-        install_visual_studio(&tree, "18", "14.50.35717");
-        let refused = probe(&tree, &[]).kernels().file(&source).ptx();
+        install_visual_studio(tree, "18", "14.50.35717");
+        let refused = probe(tree, &[]).kernels().file(&source).ptx();
         assert_refused(refused, Incompatible, &["CUDA 13.0", "19.50"]);
 
-        install_visual_studio(&tree, "2022", "14.43.34808");
-        assert_stores(probe(&tree, &[]).kernels().file(&source), 1943);
+        install_visual_studio(tree, "2022", "14.43.34808");
+        assert_stores(probe(tree, &[]).kernels().file(&source), 1943);
     });
 }
 
@@ -113,12 +112,11 @@ fn macros_keep_what_cmd_would_read() {
 /// With `/Zi` all compilers write one PDB file into the package, which a cached object would lack.
 #[test]
 fn debug_information_stays_in_the_objects() {
-    in_own_process("only", &[], || {
-        let tree = Tree::new();
-        let source = write_kernel(&tree, "#define VALUE 1");
+    alone(|tree| {
+        let source = write_kernel(tree, "#define VALUE 1");
         std::env::set_current_dir(tree.path("package")).unwrap();
 
-        let cuda = probe(&tree, &[]);
+        let cuda = probe(tree, &[]);
         cuda.kernels()
             .file(&source)
             .debug(true)
@@ -128,7 +126,6 @@ fn debug_information_stays_in_the_objects() {
         let mut databases = files_below(&tree.path(""));
         databases.retain(|file| file.extension().is_some_and(|extension| extension == "pdb"));
         assert!(databases.is_empty(), "{databases:?}");
-        std::env::set_current_dir(r"C:\").unwrap();
     });
 }
 

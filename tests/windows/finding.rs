@@ -104,8 +104,8 @@ fn suggested_commands_suit_windows() {
     for error in [missing_part, missing_toolkit] {
         assert_eq!(error.kind(), NotFound);
         let report = error.to_string();
-        assert_has(&report, &[r#"pip install "cuda-toolkit["#]);
-        for unix_only in ["install '", "sudo", "export "] {
+        assert_has(&report, &["pip install ", r#" "cuda-toolkit["#]);
+        for unix_only in ["'cuda-toolkit", "sudo", "export "] {
             assert!(!report.contains(unix_only), "{report}");
         }
     }

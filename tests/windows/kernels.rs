@@ -77,27 +77,28 @@ fn a_header_in_a_subdirectory_can_come_to_be_shadowed() {
 
 #[test]
 fn the_variables_of_msvc_count() {
-    let tree = Tree::new();
-    let source = write_kernel(&tree, "#include <v.h>");
-    tree.write("one/v.h", "#ifndef VALUE\n#define VALUE 7001\n#endif");
-    tree.write("two/v.h", "#define VALUE 7002");
-    let (one, two) = (tree.text("one"), tree.text("two"));
+    alone(|tree| {
+        let source = write_kernel(tree, "#include <v.h>");
+        tree.write("one/v.h", "#ifndef VALUE\n#define VALUE 7001\n#endif");
+        tree.write("two/v.h", "#define VALUE 7002");
 
-    for (include, flags, value) in [
-        (&one, "", 7001),
-        (&two, "", 7002),
-        (&one, "/DVALUE=7003", 7003),
-    ] {
-        let cuda = probe(&tree, &[("INCLUDE", include), ("CL", flags)]);
-        assert_stores(cuda.kernels().file(&source), value);
-        let watched = said(&cuda, "rerun-if-env-changed");
-        for name in ["INCLUDE", "CL", "_CL_"] {
-            assert!(
-                watched.iter().any(|known| known == name),
-                "{name}: {watched:?}"
-            );
+        let cases = [
+            ("one", "", 7001),
+            ("two", "", 7002),
+            ("one", "/DVALUE=7003", 7003),
+        ];
+        for (dir, flags, value) in cases {
+            set_variable("INCLUDE", tree.path(dir));
+            set_variable("CL", flags);
+            let cuda = probe(tree, &[]);
+            assert_stores(cuda.kernels().file(&source), value);
+
+            let watched = said(&cuda, "rerun-if-env-changed");
+            for name in ["INCLUDE", "CL", "_CL_"] {
+                assert!(watched.contains(&name.to_owned()), "{name}: {watched:?}");
+            }
         }
-    }
+    });
 }
 
 /// Cargo would walk their thousands of files at each build.

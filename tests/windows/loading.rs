@@ -43,16 +43,6 @@ fn assert_nvrtc_compiles() {
     }
 }
 
-/// Runs a test in a process of its own, with a tree.
-fn alone(test: impl FnOnce(&Tree)) {
-    in_own_process("only", &[], || {
-        let tree = Tree::new();
-        test(&tree);
-        // A directory in use cannot be deleted.
-        env::set_current_dir(r"C:\").unwrap();
-    });
-}
-
 fn real_dll(name: &str) -> PathBuf {
     wheels_13().join(r"bin\x86_64").join(name)
 }

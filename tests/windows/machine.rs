@@ -172,7 +172,17 @@ pub(crate) fn files_below(dir: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// For tests that have a process of their own.
+/// Runs a test in a process of its own, with a tree.
+pub(crate) fn alone(test: impl FnOnce(&Tree)) {
+    in_own_process("only", &[], || {
+        let tree = Tree::new();
+        test(&tree);
+        // A directory in use cannot be deleted.
+        env::set_current_dir(r"C:\").unwrap();
+    });
+}
+
+/// For tests that run [`alone`].
 pub(crate) fn set_variable(name: &str, value: impl AsRef<std::ffi::OsStr>) {
     // SAFETY: Windows locks the environment itself, so this is always sound there.
     unsafe { env::set_var(name, value) };

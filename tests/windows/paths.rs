@@ -4,7 +4,7 @@
 //! the toolkit, the package, `OUT_DIR`, the cache and `TEMP`.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use cuda_build::ErrorKind::BadSetting;
 use cuda_build::{Compiler, Kernels, Toolkit};
@@ -14,36 +14,42 @@ use crate::support::package::program_calling;
 use crate::support::*;
 
 /// A user's directory with a toolkit and a package, whose kernel stores 7001.
-struct Home(Tree);
+struct Home {
+    tree: Tree,
+    toolkit: PathBuf,
+}
 
 impl Home {
     fn at(dir: impl AsRef<Path>) -> Self {
         let tree = Tree::borrowed(dir.as_ref());
-        installer(&tree.path("CUDA"));
+        let toolkit = tree.path("CUDA");
+        installer(&toolkit);
         fs::create_dir(tree.path("Temp")).unwrap();
         write_kernel(&tree, "#include <v.h>");
         tree.write("package/include/v.h", "#define VALUE 7001");
-        Self(tree)
+        Self { tree, toolkit }
     }
 
     fn probe(&self) -> Toolkit {
-        let (root, temp) = (self.0.text("CUDA"), self.0.text("Temp"));
+        let (root, temp) = (text(&self.toolkit), self.tree.text("Temp"));
         probe(
-            &self.0,
-            &[("CUDA_PATH", &root), ("TEMP", &temp), ("TMP", &temp)],
+            &self.tree,
+            &[("CUDA_PATH", root), ("TEMP", &temp), ("TMP", &temp)],
         )
     }
 
     fn kernels(&self, cuda: &Toolkit, compiler: Compiler) -> Kernels {
         let mut kernels = cuda.kernels();
-        kernels.compiler(compiler).file(self.0.path("package/k.cu"));
-        kernels.include(self.0.path("package/include"));
+        kernels
+            .compiler(compiler)
+            .file(self.tree.path("package/k.cu"));
+        kernels.include(self.tree.path("package/include"));
         kernels
     }
 
     fn check_an_edit_is_noticed(&self, compiler: Compiler) {
         for value in [7001, 70002] {
-            self.0
+            self.tree
                 .write("package/include/v.h", format!("#define VALUE {value}"));
             let cuda = self.probe();
             assert_stores(&self.kernels(&cuda, compiler), value);
@@ -65,7 +71,7 @@ impl Home {
             .unwrap();
         cuda.link(["nvrtc"]).unwrap();
         let printed = link_and_run(
-            &self.0,
+            &self.tree,
             &[&cuda],
             &program_calling(&["value", "nvrtcVersion"]),
         );
@@ -82,7 +88,9 @@ impl Home {
             &[cause],
         );
         cuda.link(["nvrtc"]).unwrap();
-        let printed = link_and_run(&self.0, &[&cuda], &program_calling(&["nvrtcVersion"]));
+        // The stand-in linker cannot write to a path with `%`.
+        let elsewhere = Tree::new();
+        let printed = link_and_run(&elsewhere, &[&cuda], &program_calling(&["nvrtcVersion"]));
         assert_has(&printed, &["nvrtcVersion 0 13"]);
     }
 }
@@ -103,7 +111,11 @@ fn quotes_and_other_punctuation_work() {
 fn any_letter_case_works() {
     let tree = Tree::new();
     Home::at(tree.path("Home"));
-    Home(Tree::borrowed(tree.text("Home").to_uppercase())).check_all_works();
+    let shouted = Home {
+        tree: Tree::borrowed(tree.text("Home").to_uppercase()),
+        toolkit: tree.text("Home/CUDA").to_lowercase().into(),
+    };
+    shouted.check_all_works();
 }
 
 #[test]
@@ -112,18 +124,16 @@ fn the_verbatim_form_works() {
     Home::at(format!(r"\\?\{}", tree.text("Home"))).check_all_works();
 }
 
+/// Wine 8 refuses the safe way of loading a DLL from such a path, so the toolkit is a local one.
 #[test]
-fn a_network_path_works() {
-    let dir = tempfile::tempdir_in(r"\\server\share").unwrap();
-    Home::at(dir.path()).check_all_works();
-}
-
-#[test]
-fn a_verbatim_network_path_works() {
-    let dir = tempfile::tempdir_in(r"\\?\UNC\server\share").unwrap();
-    let home = Home::at(dir.path());
-    home.check_an_edit_is_noticed(Compiler::Nvrtc);
-    home.check_an_edit_is_noticed(Compiler::Nvcc);
+fn network_paths_work_in_both_forms() {
+    for share in [r"\\server\share", r"\\?\UNC\server\share"] {
+        let dir = tempfile::tempdir_in(share).unwrap();
+        let mut home = Home::at(dir.path());
+        home.check_an_edit_is_noticed(Compiler::Nvcc);
+        home.toolkit = wheels_13();
+        home.check_all_works();
+    }
 }
 
 #[test]
@@ -141,16 +151,14 @@ fn nvcc_is_refused_for_what_cmd_would_expand() {
 /// `nvcc` would compile it, and then report the headers' names with `?` for those letters.
 #[test]
 fn a_relative_source_in_a_package_outside_the_code_page_is_refused() {
-    in_own_process("only", &[], || {
-        let tree = Tree::new();
+    alone(|tree| {
         tree.write("山田/k.cu", format!("#include \"v.h\"\n{KERNEL}"));
         let package = tree.text("山田");
         std::env::set_current_dir(&package).unwrap();
 
         tree.write("山田/v.h", "#define VALUE 7001");
-        let cuda = probe(&tree, &[("CARGO_MANIFEST_DIR", &package)]);
+        let cuda = probe(tree, &[("CARGO_MANIFEST_DIR", &package)]);
         let result = cuda.kernels().file("k.cu").ptx();
-        std::env::set_current_dir(r"C:\").unwrap();
         assert_refused(result, BadSetting, &["code page"]);
     });
 }
