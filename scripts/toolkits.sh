@@ -14,6 +14,9 @@ scripts=$(cd "$(dirname "$0")" && pwd)
 mkdir -p "$scripts/../.toolkits"
 # Conda writes the path into the files that it installs, so it must be the real one.
 store=$(cd "$scripts/../.toolkits" && pwd -P)
+# `cargo package` and `cargo doc` walk every directory that has no manifest of its own. They follow
+# links, and Wine's lead to the whole file system.
+[ -e "$store/Cargo.toml" ] || echo 'workspace.exclude = ["."]' >"$store/Cargo.toml"
 
 fail() {
     echo "error: $*" >&2
