@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # For tests/real/linking and tests/real/shipping.
 
-system_packages clang binutils-mingw-w64-x86-64
+system_packages clang-19 binutils-mingw-w64-x86-64
 
 # As conda's users get it: with a g++ that is newer than Debian's.
 toolkit conda-12.9-gxx conda_packages cuda-version=12.9 cuda-nvcc

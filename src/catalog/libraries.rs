@@ -1,6 +1,9 @@
 //! Every library, its file names and what it depends on.
+//!
+//! What a library opens by name is taken from the file names among the strings of NVIDIA's own builds.
 
-use super::{Product, products};
+use super::Product;
+use super::products::*;
 use crate::sys::words;
 use crate::target::Target;
 
@@ -10,9 +13,14 @@ pub(crate) struct LibraryInfo {
     pub product: &'static Product,
     /// The file name without prefix, version and extension.
     pub stem: &'static str,
-    dll_stem: &'static str,
+    pub dll_stem: &'static str,
     pub shared: bool,
-    /// The shared libraries that this one may load. Which of them it must have is read from the file.
+    /// The catalogue's libraries that it opens by name when it first needs them, in any release.
+    /// Those that it imports are read from its file.
+    pub opens: &'static [&'static str],
+    /// Patterns for the stems of other files that it opens by name, and that lie beside it.
+    pub companions: &'static [&'static str],
+    #[cfg(test)]
     pub needs: &'static [&'static str],
     /// If there is a static form: the static libraries that must follow it.
     pub archive: Option<&'static [&'static str]>,
@@ -22,8 +30,6 @@ pub(crate) struct LibraryInfo {
     archive_stems: &'static [&'static str],
     /// Whether the number in the shared library's name is the toolkit's major.
     pub numbered_like_toolkit: bool,
-    /// Whether it opens libraries named `<stem>-*` or `<stem>_*` by itself, which must be reachable too.
-    pub has_companions: bool,
     /// The first CUDA major that has it.
     pub since: u64,
     linux_only: bool,
@@ -36,12 +42,14 @@ const fn shared(name: &'static str, product: &'static Product) -> LibraryInfo {
         stem: name,
         dll_stem: name,
         shared: true,
+        opens: &[],
+        companions: &[],
+        #[cfg(test)]
         needs: &[],
         archive: None,
         system_library: None,
         archive_stems: &[],
         numbered_like_toolkit: false,
-        has_companions: false,
         since: 0,
         linux_only: false,
     }
@@ -62,14 +70,12 @@ const fn static_only(name: &'static str, product: &'static Product) -> LibraryIn
 }
 
 const fn npp(name: &'static str) -> LibraryInfo {
-    numbered(name, &products::NPP)
-        .needs(&["nppc"])
-        .archive(&["nppc"])
+    numbered(name, &NPP).archive(&["nppc"])
 }
 
 impl LibraryInfo {
-    const fn needs(self, needs: &'static [&'static str]) -> Self {
-        Self { needs, ..self }
+    const fn opens(self, opens: &'static [&'static str]) -> Self {
+        Self { opens, ..self }
     }
 
     const fn archive(self, needs: &'static [&'static str]) -> Self {
@@ -94,9 +100,13 @@ impl LibraryInfo {
         }
     }
 
-    const fn companions(self) -> Self {
+    const fn companions(self, companions: &'static [&'static str]) -> Self {
+        Self { companions, ..self }
+    }
+
+    const fn system_library(self, name: &'static str) -> Self {
         Self {
-            has_companions: true,
+            system_library: Some(name),
             ..self
         }
     }
@@ -116,9 +126,12 @@ impl LibraryInfo {
         !(target.is_windows() && (self.linux_only || self.product.linux_only))
     }
 
-    /// On Windows the math libraries and add-ons come only as DLLs.
+    /// On Windows the math libraries and add-ons come only as DLLs, and the rest need MSVC's runtime.
     pub(crate) fn has_archive_for(&self, target: &Target) -> bool {
-        self.archive.is_some() && (!target.is_windows() || self.product.follows_release())
+        if self.archive.is_none() {
+            return false;
+        }
+        !target.is_windows() || (target.triple.ends_with("-msvc") && self.product.follows_release())
     }
 
     pub(crate) fn shared_stem(&self, target: &Target) -> &'static str {
@@ -140,67 +153,68 @@ impl LibraryInfo {
 }
 
 pub(crate) static LIBRARIES: &[LibraryInfo] = &[
-    shared("cuda", &products::CUDA).files("cuda", "nvcuda"),
-    numbered("cudart", &products::CUDART).archive(&[]),
-    numbered("nvrtc", &products::NVRTC)
+    shared("cuda", &CUDA).files("cuda", "nvcuda"),
+    numbered("cudart", &CUDART).archive(&[]),
+    numbered("nvrtc", &NVRTC)
         .archive(&["nvrtc-builtins", "nvptxcompiler"])
-        .companions(),
-    shared("nvml", &products::NVML).files("nvidia-ml", "nvml"),
-    shared("nvcudla", &products::NVCUDLA),
-    static_only("cudadevrt", &products::CUDART)
+        .companions(&["nvrtc-builtins"]),
+    shared("nvml", &NVML).files("nvidia-ml", "nvml"),
+    shared("nvcudla", &NVCUDLA),
+    static_only("cudadevrt", &CUDART)
         .archive(&["cudart"])
         .archive_stems(&["cudadevrt"]),
-    static_only("culibos", &products::CULIBOS).archive_stems(&["culibos"]),
-    static_only("cufilt", &products::CUXXFILT).archive_stems(&["cufilt"]),
-    static_only("nvptxcompiler", &products::NVPTXCOMPILER).since(11),
-    static_only("nvrtc-builtins", &products::NVRTC),
-    numbered("nvJitLink", &products::NVJITLINK)
+    static_only("culibos", &CULIBOS).archive_stems(&["culibos"]),
+    static_only("cufilt", &CUXXFILT).archive_stems(&["cufilt"]),
+    static_only("nvptxcompiler", &NVPTXCOMPILER).since(11),
+    static_only("nvrtc-builtins", &NVRTC),
+    numbered("nvJitLink", &NVJITLINK)
         .archive(&["nvptxcompiler"])
         .since(12),
-    numbered("nvfatbin", &products::NVFATBIN)
-        .archive(&[])
-        .since(12),
-    shared("nvvm", &products::NVVM),
-    shared("nvToolsExt", &products::NVTX),
-    shared("nvtx3interop", &products::NVTX),
-    numbered("cupti", &products::CUPTI).archive(&[]),
-    shared("nvperf_host", &products::CUPTI).archive(&[]),
-    shared("cudla", &products::CUDLA),
-    shared("cufile", &products::CUFILE).archive(&["culibos", "cudart"]),
-    LibraryInfo {
-        system_library: Some("ibverbs"),
-        ..shared("cufile_rdma", &products::CUFILE).archive(&["cufile"])
-    },
-    numbered("cublas", &products::CUBLAS)
-        .needs(&["cublasLt"])
-        .archive(&["cublasLt", "culibos", "cudart"]),
-    numbered("cublasLt", &products::CUBLAS)
+    numbered("nvfatbin", &NVFATBIN).archive(&[]).since(12),
+    shared("nvvm", &NVVM),
+    shared("nvToolsExt", &NVTX),
+    shared("nvtx3interop", &NVTX),
+    numbered("cupti", &CUPTI)
+        .opens(&["nvperf_host"])
+        .archive(&[]),
+    shared("nvperf_host", &CUPTI).archive(&[]),
+    shared("cudla", &CUDLA),
+    shared("cufile", &CUFILE)
+        .opens(&["cufile_rdma"])
+        .archive(&["culibos", "cudart"]),
+    shared("cufile_rdma", &CUFILE)
+        .archive(&["cufile"])
+        .system_library("ibverbs"),
+    numbered("cublas", &CUBLAS).archive(&["cublasLt", "culibos", "cudart"]),
+    numbered("cublasLt", &CUBLAS)
+        .opens(&["nvrtc"])
         .archive(&["culibos", "cudart"])
         .since(10),
-    numbered("nvblas", &products::CUBLAS).needs(&["cublas", "cublasLt"]),
-    shared("cufft", &products::CUFFT)
-        .needs(&["nvJitLink"])
+    numbered("nvblas", &CUBLAS),
+    shared("cufft", &CUFFT)
+        .opens(&["nvJitLink", "nvrtc"])
         .archive(&["culibos", "cudart"]),
-    static_only("cufft_nocallback", &products::CUFFT)
+    static_only("cufft_nocallback", &CUFFT)
         .archive(&["culibos", "cudart"])
         .archive_stems(&["cufft_static_nocallback"]),
-    shared("cufftw", &products::CUFFT)
-        .needs(&["cufft"])
-        .archive(&["cufft"]),
-    shared("curand", &products::CURAND).archive(&["culibos", "cudart"]),
-    shared("cusparse", &products::CUSPARSE)
-        .needs(&["nvJitLink"])
+    shared("cufftw", &CUFFT).archive(&["cufft"]),
+    shared("curand", &CURAND).archive(&["culibos", "cudart"]),
+    shared("cusparse", &CUSPARSE)
+        .opens(&["nvJitLink"])
         .archive(&["nvJitLink", "culibos", "cudart"]),
-    shared("cusolver", &products::CUSOLVER)
-        .needs(&["nvJitLink", "cusparse", "cublasLt", "cublas"])
-        .archive(&["cusolver_lapack", "cusolver_metis", "cublas", "cusparse"]),
-    static_only("cusolver_lapack", &products::CUSOLVER)
+    shared("cusolver", &CUSOLVER).archive(&[
+        "cusolver_lapack",
+        "cusolver_metis",
+        "cublas",
+        "cusparse",
+    ]),
+    static_only("cusolver_lapack", &CUSOLVER)
         .archive_stems(&["cusolver_lapack_static", "lapack_static"]),
-    static_only("cusolver_metis", &products::CUSOLVER)
+    static_only("cusolver_metis", &CUSOLVER)
         .archive_stems(&["cusolver_metis_static", "metis_static"]),
-    shared("cusolverMg", &products::CUSOLVER).needs(&["nvJitLink", "cublasLt", "cublas"]),
-    numbered("nvjpeg", &products::NVJPEG).archive(&["culibos", "cudart"]),
-    numbered("nppc", &products::NPP).archive(&["culibos", "cudart"]),
+    shared("cusolverMg", &CUSOLVER),
+    numbered("nvjpeg", &NVJPEG).archive(&["culibos", "cudart"]),
+    numbered("nppc", &NPP).archive(&["culibos", "cudart"]),
     npp("nppial"),
     npp("nppicc"),
     npp("nppidei"),
@@ -211,39 +225,40 @@ pub(crate) static LIBRARIES: &[LibraryInfo] = &[
     npp("nppisu"),
     npp("nppitc"),
     npp("npps"),
-    shared("cudnn", &products::CUDNN)
-        .needs(&["cublasLt", "nvrtc"])
-        .archive(&["cublas"])
-        .companions(),
-    shared("nccl", &products::NCCL).archive(&["cudart"]),
-    shared("cutensor", &products::CUTENSOR)
-        .needs(&["cublasLt"])
+    shared("cudnn", &CUDNN)
+        .companions(&["cudnn_*"])
+        .opens(&["cublasLt", "nvrtc"])
+        .archive(&["cublas"]),
+    shared("nccl", &NCCL).archive(&["cudart"]),
+    shared("cutensor", &CUTENSOR)
+        .opens(&["nvrtc"])
         .archive(&["cublasLt"]),
-    shared("cutensorMg", &products::CUTENSOR)
-        .needs(&["cutensor", "cublasLt"])
-        .archive(&["cutensor"]),
-    shared("cutensorMp", &products::CUTENSOR)
-        .needs(&["cutensor", "cublasLt", "cudart", "nccl"])
-        .linux(),
-    shared("cusparseLt", &products::CUSPARSELT),
-    shared("cudss", &products::CUDSS).needs(&["cublas", "cublasLt", "nvrtc"]),
-    shared("mathdx", &products::MATHDX).needs(&["nvrtc"]),
-    shared("cusolverMp", &products::CUSOLVERMP).needs(&["cublas", "cudart", "cusolver", "nccl"]),
-    shared("cublasmp", &products::CUBLASMP).needs(&["cublas", "cublasLt", "nccl", "nvshmem_host"]),
-    shared("cufftMp", &products::CUFFTMP).needs(&["nvshmem_host"]),
-    shared("nvshmem_host", &products::NVSHMEM),
-    static_only("nvshmem_device", &products::NVSHMEM)
+    shared("cutensorMg", &CUTENSOR).archive(&["cutensor"]),
+    shared("cutensorMp", &CUTENSOR).linux(),
+    shared("cusparseLt", &CUSPARSELT).opens(&["nvrtc"]),
+    shared("cudss", &CUDSS),
+    shared("mathdx", &MATHDX),
+    shared("cusolverMp", &CUSOLVERMP),
+    shared("cublasmp", &CUBLASMP),
+    shared("cufftMp", &CUFFTMP).opens(&["nvshmem_host", "nccl", "nvJitLink", "nvrtc"]),
+    shared("nvshmem_host", &NVSHMEM)
+        .companions(&["nvshmem_bootstrap_*", "nvshmem_transport_*"])
+        .opens(&["nccl"]),
+    static_only("nvshmem_device", &NVSHMEM)
         .archive(&["cudart"])
         .archive_stems(&["nvshmem_device"]),
-    shared("nvpl_fftw", &products::NVPL_FFTW),
-    shared("cudensitymat", &products::CUDENSITYMAT).needs(&[
-        "cutensornet",
-        "cutensor",
-        "cusolver",
-        "curand",
-    ]),
-    shared("cupauliprop", &products::CUPAULIPROP),
-    shared("custabilizer", &products::CUSTABILIZER),
-    shared("custatevec", &products::CUSTATEVEC).needs(&["cublas", "cublasLt"]),
-    shared("cutensornet", &products::CUTENSORNET).needs(&["cutensor", "cublas", "cusolver"]),
+    shared("nvpl_fftw", &NVPL_FFTW),
+    shared("cudensitymat", &CUDENSITYMAT),
+    shared("cupauliprop", &CUPAULIPROP),
+    shared("custabilizer", &CUSTABILIZER),
+    shared("custatevec", &CUSTATEVEC),
+    shared("cutensornet", &CUTENSORNET).opens(&["nccl", "cusolverMp", "cutensorMp"]),
+    shared("nvinfer", &TENSORRT)
+        .opens(&["nvrtc", "nccl", "cudnn"])
+        .companions(&["nvinfer_builder_resource*"]),
+    shared("nvinfer_plugin", &TENSORRT).opens(&["cublas", "cudnn"]),
+    shared("nvonnxparser", &TENSORRT),
+    shared("nvinfer_lean", &TENSORRT).opens(&["nvrtc", "nccl", "cudnn"]),
+    shared("nvinfer_dispatch", &TENSORRT),
+    shared("nvinfer_vc_plugin", &TENSORRT),
 ];

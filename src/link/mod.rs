@@ -3,212 +3,218 @@
 //! No directory of the toolkit is ever put on the linker's path, where it could replace another crate's library. Each
 //! file is linked into one directory under `OUT_DIR` instead, which `cargo run` and `cargo test` also hand to the loader.
 
+mod cargo_run;
+mod checks;
 pub(crate) mod closure;
+#[cfg(feature = "cc")]
+mod cxx;
+mod lines;
+mod objects;
+mod rpath;
+mod runtime;
+mod search;
+pub(crate) mod shipping;
 mod stage;
 mod stand_in;
-pub(crate) mod write;
+mod system;
 
 use std::path::PathBuf;
 
-use closure::{Closure, Entry, Form, Linkage};
+pub(crate) use closure::Linkage;
+use lines::Extras;
+pub(crate) use rpath::{emit_relative_rpath, emit_rpath, emit_wheel_rpath};
+pub(crate) use shipping::runtime_files;
 use stage::Stage;
-#[cfg(feature = "kernels")]
-pub(crate) use stage::system_libraries;
 
-use crate::cargo::{Batch, Build};
-use crate::catalog::{self, LIBRARIES, LibraryInfo, Origin};
-use crate::discovery::FoundVia;
+use crate::cargo::{Batch, Build, Cargo};
+use crate::catalog::{self, LibraryInfo};
 use crate::environment::Context;
-use crate::error::Result;
-use crate::parts::{self, guard};
+use crate::error::{Error, ErrorKind, Result};
+use crate::object::{self, Kind};
+use crate::parts::{self, Located};
 use crate::sys::{paths, patterns};
+#[cfg(feature = "cc")]
+use crate::toolchain::host::HostCompiler;
 
-pub(crate) fn libraries(build: &Build, names: &[String], linkage: Linkage) -> Result<()> {
-    link_as(build, names, linkage, false)
-}
-
-pub(crate) fn whole_archives(build: &Build, names: &[String]) -> Result<()> {
-    link_as(build, names, Linkage::Static, true)
-}
-
-pub(crate) fn static_where_possible(_build: &Build, _names: &[String]) -> Result<()> {
-    Err(crate::Error::new(
-        crate::ErrorKind::NotAvailable,
-        "PLACEHOLDER: not built yet",
-    ))
-}
-
-pub(crate) fn file(_build: &Build, _library: &parts::Located) -> Result<()> {
-    Err(crate::Error::new(
-        crate::ErrorKind::NotAvailable,
-        "PLACEHOLDER: not built yet",
-    ))
-}
-
-pub(crate) fn emit_relative_rpath(_build: &Build, _dir: &std::path::Path) -> Result<()> {
-    Err(crate::Error::new(
-        crate::ErrorKind::NotAvailable,
-        "PLACEHOLDER: not built yet",
-    ))
-}
-
-pub(crate) fn emit_wheel_rpath(_build: &Build, _module_dir: &std::path::Path) -> Result<()> {
-    Err(crate::Error::new(
-        crate::ErrorKind::NotAvailable,
-        "PLACEHOLDER: not built yet",
-    ))
-}
-
-pub(crate) fn runtime_files(_build: &Build, _names: &[String]) -> Result<Vec<PathBuf>> {
-    Err(crate::Error::new(
-        crate::ErrorKind::NotAvailable,
-        "PLACEHOLDER: not built yet",
-    ))
-}
-
-pub(crate) fn driver_stub(_build: &Build) -> Result<PathBuf> {
-    Err(crate::Error::new(
-        crate::ErrorKind::NotAvailable,
-        "PLACEHOLDER: not built yet",
-    ))
-}
-
-fn link_as(build: &Build, names: &[String], linkage: Linkage, whole: bool) -> Result<()> {
-    let mut named = Vec::new();
+/// The libraries of these names, each with the form that it is wanted in.
+fn requests(names: &[String], linkage: Linkage) -> Result<Vec<(&'static LibraryInfo, Linkage)>> {
+    let mut requests = Vec::new();
     for name in names {
-        // `cudart_static` says how it wants to be linked.
-        let says_static = linkage == Linkage::Default && patterns::matches("*_static", name.trim());
-        named.push((
-            catalog::library(name)?,
-            if says_static {
-                Linkage::Static
-            } else {
-                linkage
-            },
-        ));
-    }
-    let entries = Closure::of(build, &named)?;
-    let is_named =
-        |library: &LibraryInfo| named.iter().any(|(known, _)| known.name == library.name);
-    for entry in entries
-        .iter()
-        .filter(|entry| entry.library.name == "nvJitLink" && is_named(entry.library))
-    {
-        if let Form::Archive(linker) | Form::Shared(linker) = &entry.form {
-            guard::jit_linker_fits_toolkit(build.finder(), linker)?;
+        let library = catalog::library(name)?;
+        // A name such as `cudart_static` says how it wants to be linked.
+        let says_static = patterns::matches("*_static*", name);
+        if says_static && linkage == Linkage::Shared {
+            let summary =
+                format!("{name:?} names a static library, and cannot be linked as a shared one");
+            let fix = format!("name `{}`, or use `link_static`", library.name);
+            return Err(Error::new(ErrorKind::BadSetting, summary).help(fix));
         }
+        let linkage = if says_static {
+            Linkage::Static
+        } else {
+            linkage
+        };
+        requests.push((library, linkage));
     }
-    build.cargo.emit(lines(
-        build,
-        &entries,
-        &|library| whole && is_named(library),
-        false,
-    )?);
-    Ok(())
+    Ok(requests)
 }
 
-/// What must follow a library of kernels.
-#[cfg(feature = "kernels")]
-pub(crate) fn lines_after_kernels(
-    build: &Build,
-    cudadevrt: Option<parts::Located>,
-    cudart: Option<Linkage>,
-) -> Result<Batch> {
-    let (runtime, device_runtime) = (catalog::library("cudart")?, catalog::library("cudadevrt")?);
-    let mut entries = Vec::from_iter(cudadevrt.map(|found| Entry {
-        library: device_runtime,
-        form: Form::Archive(found),
-    }));
-    entries.extend(Closure::of(
-        build,
-        &Vec::from_iter(cudart.map(|linkage| (runtime, linkage))),
-    )?);
-    lines(build, &entries, &|_| false, true)
-}
-
-fn lines(
-    build: &Build,
-    entries: &[Entry],
-    is_whole: &dyn Fn(&LibraryInfo) -> bool,
-    has_own_cpp: bool,
-) -> Result<Batch> {
-    let identity = format!(
-        "CUDA {} at {}",
-        build.version(),
-        build.installation.prefix.real.display()
-    );
-    let mut stage = Stage::new(&build.cx, &build.cargo, &identity)?;
-    for entry in entries {
-        match &entry.form {
-            Form::Archive(archive) => stage.archive(archive.path(), is_whole(entry.library))?,
-            Form::Shared(shared) => stage.shared(build.finder(), entry.library, shared.path())?,
-            Form::Driver => stage.driver(build.finder(), entry.library)?,
-        }
-    }
-    let archives = || {
-        entries
-            .iter()
-            .filter(|entry| matches!(entry.form, Form::Archive(_)))
-            .map(|entry| entry.library)
-    };
-    if has_own_cpp || archives().next().is_some() {
-        stage.system_libraries(&mut archives().filter_map(|library| library.system_library));
-    }
-    if archives().any(|library| library.product.name != "cudart") {
-        stage.constructor_runner()?;
-    }
-    let batch = stage.finish_with_marker(&identity)?;
-    if let Some(cudart) = entries.iter().find(|entry| entry.library.name == "cudart") {
-        crate::sys::lock(&build.linked)
-            .static_cudart
-            .get_or_insert(matches!(cudart.form, Form::Archive(_)));
-    }
-    Ok(batch)
-}
-
-/// Makes this package's programs find the toolkit's shared libraries, and its add-ons, outside `cargo run`.
-///
-/// Call it from the build script of the final binary: Cargo does not pass it on to dependents. Windows has no such
-/// paths, so there it does nothing.
-pub(crate) fn emit_rpath(build: &Build) -> Result<()> {
-    if build.cx.target.is_windows() {
+/// Links libraries of the catalogue and all that they need.
+pub(crate) fn libraries(build: &Build, names: &[String], linkage: Linkage) -> Result<()> {
+    let requests = requests(names, linkage)?;
+    if build.is_for_docs() {
         return Ok(());
     }
-    let mut dirs: Vec<PathBuf> = Vec::new();
-    for library in LIBRARIES
-        .iter()
-        .filter(|library| library.shared && library.product.origin != Origin::Driver)
-    {
-        if let Ok(found) = build.finder().quietly().shared(library)
-            && found.via != FoundVia::Distribution
-        {
-            paths::push_new(&mut dirs, paths::dir_of(found.path()).to_owned());
+    lines::emit(
+        build,
+        &search::from_names(build, &requests)?,
+        Extras::default(),
+    )
+}
+
+pub(crate) fn static_where_possible(build: &Build, names: &[String]) -> Result<()> {
+    libraries(build, names, Linkage::StaticWherePossible)
+}
+
+/// Links static libraries with every object of the named ones.
+pub(crate) fn whole_archives(build: &Build, names: &[String]) -> Result<()> {
+    let requests = requests(names, Linkage::Static)?;
+    if build.is_for_docs() {
+        return Ok(());
+    }
+    let extras = Extras {
+        whole: requests.iter().map(|(library, _)| library.name).collect(),
+        ..Extras::default()
+    };
+    lines::emit(build, &search::from_names(build, &requests)?, extras)
+}
+
+/// Links one library, which the catalogue need not know, and all that it needs.
+pub(crate) fn file(build: &Build, library: &Located) -> Result<()> {
+    if build.is_for_docs() {
+        return Ok(());
+    }
+    let path = library.path();
+    match object::kind_of(path) {
+        Some(Kind::Archive) => lines::emit(
+            build,
+            &search::from_archive(build, path)?,
+            Extras::default(),
+        ),
+        Some(Kind::Shared) => {
+            lines::emit(build, &search::from_shared(build, path)?, Extras::default())?;
+            rpath::include_file(build, path)
+        }
+        _ => {
+            let summary = format!("{} is not a library", path.display());
+            let fix = "give `link_file` what `find_library`, `static_lib` or `dynamic_lib` found";
+            Err(Error::new(ErrorKind::BadSetting, summary).help(fix))
         }
     }
-    let mut batch = Batch::default();
-    if !dirs.is_empty() {
-        // The older kind of path also serves the libraries' own look-ups, which NVRTC from wheels depends on.
-        batch.push("rustc-link-arg", "-Wl,--disable-new-dtags");
+}
+
+/// What a library of kernels needs.
+#[cfg(feature = "cc")]
+pub(crate) struct Kernels<'a> {
+    /// The compiler of its host code, if any was compiled.
+    pub host: Option<&'a HostCompiler>,
+    pub cudadevrt: Option<Located>,
+    /// `None` links no runtime.
+    pub cudart: Option<Linkage>,
+}
+
+/// Emits `own`, the lines of a library of kernels, and then those of all that it needs.
+#[cfg(feature = "cc")]
+pub(crate) fn after_kernels(build: &Build, kernels: Kernels, own: Batch) -> Result<()> {
+    if build.is_for_docs() {
+        return Ok(());
     }
-    for dir in dirs.chunks(1) {
-        let dir = paths::joined(dir)?;
-        if dir.contains(',') {
-            batch.push("rustc-link-arg", "-Xlinker");
-            batch.push("rustc-link-arg", &format!("-rpath={dir}"));
-        } else {
-            batch.push("rustc-link-arg", &format!("-Wl,-rpath,{dir}"));
-        }
-    }
-    build.cargo.emit(batch);
+    let closure = search::from_kernels(build, kernels.cudadevrt.as_ref(), kernels.cudart)?;
+    let cxx_dir = match kernels.host {
+        Some(host) => cxx::replacement_dir(build, host)?,
+        None => None,
+    };
+    let extras = Extras {
+        has_host_code: true,
+        cxx_dir,
+        ..Extras::default()
+    };
+    let rest = lines::stage(build, &closure, extras)?;
+    build.cargo.emit(own);
+    build.cargo.emit(rest);
     Ok(())
+}
+
+/// Links the runtime and the C++ library, for CUDA code that another tool compiles with this host compiler.
+#[cfg(feature = "cc")]
+pub(crate) fn link_after_host_code(build: &Build, host: &HostCompiler) -> Result<()> {
+    let kernels = Kernels {
+        host: Some(host),
+        cudadevrt: None,
+        cudart: Some(Linkage::Default),
+    };
+    after_kernels(build, kernels, Batch::default())
+}
+
+/// The names of the system's libraries that follow host code.
+#[cfg(feature = "kernels")]
+pub(crate) fn system_libraries(cx: &Context) -> Vec<String> {
+    system::libraries(cx)
+}
+
+/// Makes the link of any program with this crate in it fail. The linker prints `message` as a duplicate symbol.
+#[cfg(feature = "kernels")]
+pub(crate) fn unlinkable(build: &Build, message: &str) -> Result<()> {
+    let mut stage = Stage::new(&build.cx, &build.cargo, message)?;
+    stage.own_whole_archive(
+        "unlinkable",
+        &objects::unlinkable(&build.cx.target, message),
+    )?;
+    build.cargo.emit(stage.finish());
+    Ok(())
+}
+
+/// A file that a linker takes as the driver's library. It is on no loader's path.
+pub(crate) fn driver_stub(build: &Build) -> Result<PathBuf> {
+    stub_of(build, "cuda")
+}
+
+/// Like [`driver_stub`], for any of the driver's libraries.
+pub(crate) fn stub_of(build: &Build, name: &str) -> Result<PathBuf> {
+    stand_in::for_driver(build, catalog::library(name)?)
 }
 
 /// Links the driver that this machine has, for when there is no toolkit.
-pub(crate) fn installed_driver(cx: &Context, cargo: &crate::cargo::Cargo) -> Result<()> {
+pub(crate) fn installed_driver(cx: &Context, cargo: &Cargo) -> Result<()> {
+    checks::c_library_fits(cx)?;
     let library = catalog::library("cuda")?;
     let driver = parts::driver(cx, library)?;
+    cargo.watch_installed(driver.path())?;
     let mut stage = Stage::new(cx, cargo, paths::text(driver.path())?)?;
-    stage.installed_driver(library, driver.path())?;
+    stage.driver(library, &stand_in::for_shared(cx, cargo, driver.path())?)?;
     cargo.emit(stage.finish());
     Ok(())
+}
+
+/// Refuses a target whose programs would link and then crash.
+#[cfg(feature = "kernels")]
+pub(crate) fn check_target(build: &Build) -> Result<()> {
+    checks::c_library_fits(&build.cx)
+}
+
+#[cfg(feature = "kernels")]
+pub(crate) fn lines_after_kernels(
+    build: &Build,
+    cudadevrt: Option<Located>,
+    cudart: Option<Linkage>,
+) -> Result<Batch> {
+    let closure = search::from_kernels(build, cudadevrt.as_ref(), cudart)?;
+    lines::stage(
+        build,
+        &closure,
+        Extras {
+            has_host_code: true,
+            ..Extras::default()
+        },
+    )
 }

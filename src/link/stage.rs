@@ -1,263 +1,225 @@
 //! The directory that the linker sees, and the lines that name the files in it.
+//!
+//! Linkers go by a file's content, so a name here may stand for a file of another kind.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::{stand_in, write};
-use crate::cargo::Batch;
-use crate::catalog::{LibraryInfo, file_names};
+use super::cargo_run;
+use crate::cargo::linked::RuntimeForm;
+use crate::cargo::{Batch, Cargo};
+use crate::catalog::LibraryInfo;
 use crate::environment::Context;
-use crate::error::{ErrorKind, Result};
-use crate::object::{self, Kind};
-use crate::parts::{self, Finder, needs};
-use crate::sys::{self, files, paths, words};
-use crate::target::{Cpu, Os, Platform};
+use crate::error::Result;
+use crate::object::archive;
+use crate::sys::{self, files, paths};
 
-/// The linker prints this as the name of a duplicate symbol.
-const MIXED_TOOLKITS: &str = "this program's crates were built against different CUDA toolkits; set CUDA_PATH to one of them and run cargo clean";
+/// What this process has done. It is one run of a build script, however many toolkits it probes.
+struct History {
+    /// The directories from which the files of earlier runs have been removed.
+    cleared: Vec<PathBuf>,
+    /// The archives that have been named with a kind or a modifier. rustc refuses to hear such a name twice.
+    named_once: Vec<PathBuf>,
+}
 
-/// The files that this process has named with modifiers. rustc refuses to hear such a name twice.
-static NAMED_WITH_MODIFIERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+static HISTORY: Mutex<History> = Mutex::new(History {
+    cleared: Vec::new(),
+    named_once: Vec::new(),
+});
 
 pub(super) struct Stage<'a> {
     cx: &'a Context,
-    cargo: &'a crate::cargo::Cargo,
     dir: PathBuf,
+    /// Where the loader's files go too, if Cargo will not show it `dir`.
+    second_dir: Option<PathBuf>,
     batch: Batch,
-    named_with_modifiers: Vec<PathBuf>,
+    named_once: Vec<PathBuf>,
 }
 
 impl<'a> Stage<'a> {
-    /// Each toolkit has its own directory, so nothing is left over from the one before.
-    pub(super) fn new(
-        cx: &'a Context,
-        cargo: &'a crate::cargo::Cargo,
-        identity: &str,
-    ) -> Result<Self> {
+    /// Each toolkit has its own directory, so that nothing is left over from the one before.
+    pub(super) fn new(cx: &'a Context, cargo: &Cargo, identity: &str) -> Result<Self> {
         let dir = cargo.work_dir(&format!("lib-{}", sys::short_hash(identity)))?;
-        let mut batch = Batch::default();
-        batch.push(
-            "rustc-link-search",
-            &format!("native={}", paths::text(&dir)?),
-        );
-        Ok(Self {
+        clear_once(&dir);
+        let mut stage = Self {
             cx,
-            cargo,
-            dir,
-            batch,
-            named_with_modifiers: Vec::new(),
-        })
+            dir: dir.clone(),
+            second_dir: cargo_run::second_dir(cx, cargo),
+            batch: Batch::default(),
+            named_once: Vec::new(),
+        };
+        stage.search(&dir)?;
+        Ok(stage)
     }
 
+    pub(super) fn search(&mut self, dir: &Path) -> Result<()> {
+        let value = format!("native={}", paths::text(dir)?);
+        self.batch.push("rustc-link-search", &value);
+        Ok(())
+    }
+
+    fn name(&mut self, library: &str) {
+        self.batch.push("rustc-link-lib", library);
+    }
+
+    pub(super) fn system_library(&mut self, name: &str) {
+        self.name(name);
+    }
+
+    /// Where the target's linker looks for the archive of this stem.
     fn archive_path(&self, stem: &str) -> PathBuf {
-        self.dir.join(self.cx.target.archive_name(stem))
+        if self.cx.target.triple.ends_with("-msvc") {
+            self.dir.join(format!("{stem}.lib"))
+        } else {
+            self.dir.join(format!("lib{stem}.a"))
+        }
     }
 
-    fn was_named_with_modifiers(&self, path: &PathBuf) -> bool {
-        self.named_with_modifiers.contains(path) || sys::lock(&NAMED_WITH_MODIFIERS).contains(path)
+    /// Where the target's linker looks for the shared library of this stem.
+    fn shared_path(&self, stem: &str) -> PathBuf {
+        if self.cx.target.is_windows() {
+            self.archive_path(stem)
+        } else {
+            self.dir.join(format!("lib{stem}.so"))
+        }
+    }
+
+    pub(super) fn stem_of(&self, library: &LibraryInfo) -> &'static str {
+        if self.cx.target.is_windows() {
+            library.name
+        } else {
+            library.stem
+        }
+    }
+
+    fn was_named(&self, stem: &str) -> bool {
+        let path = self.archive_path(stem);
+        self.named_once.contains(&path) || sys::lock(&HISTORY).named_once.contains(&path)
     }
 
     fn name_once(&mut self, kind: &str, stem: &str) {
-        let path = self.archive_path(stem);
-        if !self.was_named_with_modifiers(&path) {
-            self.batch.push("rustc-link-lib", &format!("{kind}={stem}"));
-            self.named_with_modifiers.push(path);
+        if !self.was_named(stem) {
+            self.name(&format!("{kind}={stem}"));
+            self.named_once.push(self.archive_path(stem));
         }
     }
 
     /// Archives are named with no kind: `static=` would copy them into the rlib, and `-bundle` cannot be repeated.
-    pub(super) fn archive(&mut self, archive: &Path, whole: bool) -> Result<()> {
-        let name = paths::name_of(archive);
-        let stem = name
-            .strip_suffix(".lib")
-            .or(name
-                .strip_prefix("lib")
-                .and_then(|name| name.strip_suffix(".a")))
-            .unwrap_or(name);
-        let whole_stem = format!("{stem}_whole");
-        if whole {
-            files::link(archive, &self.archive_path(&whole_stem))?;
-            self.name_once("static:+whole-archive,-bundle", &whole_stem);
+    pub(super) fn archive(&mut self, archive: &Path) -> Result<()> {
+        let stem = stem_of_archive(archive);
+        if self.was_named(&format!("{stem}_whole")) {
+            return Ok(());
         }
-        if self.was_named_with_modifiers(&self.archive_path(&whole_stem)) {
-            // Earlier lines may name the plain archive, whose objects would then be there twice.
-            return files::write(&self.archive_path(stem), write::EMPTY_ARCHIVE);
-        }
-        self.batch.push("rustc-link-lib", stem);
+        self.name(stem);
         files::link(archive, &self.archive_path(stem))
     }
 
-    pub(super) fn shared(
-        &mut self,
-        finder: Finder,
-        library: &'static LibraryInfo,
-        path: &Path,
-    ) -> Result<()> {
-        let target = &self.cx.target;
-        let stem = library.shared_stem(target);
-        let mut file_names = vec![paths::name_of(path).to_owned()];
-        if target.is_windows() {
-            self.import_library(finder, library, path)?;
-        } else {
-            file_names.extend(
-                object::elf::dynamic(path)
-                    .soname
-                    .filter(|soname| !soname.contains('/')),
-            );
-            file_names.push(file_names::plain_shared_name(target, stem));
-        }
-        for name in file_names {
-            files::link(path, &self.dir.join(name))?;
-        }
-        for companion in needs::companions(library, target, path) {
-            files::link(&companion, &self.dir.join(paths::name_of(&companion)))?;
-        }
-        self.batch.push(
-            "rustc-link-lib",
-            &format!(
-                "dylib={}",
-                if target.is_windows() {
-                    library.name
-                } else {
-                    stem
-                }
-            ),
-        );
-        Ok(())
+    pub(super) fn whole_archive(&mut self, archive: &Path) -> Result<()> {
+        let stem = stem_of_archive(archive);
+        let whole_stem = format!("{stem}_whole");
+        files::link(archive, &self.archive_path(&whole_stem))?;
+        self.name_once("static:+whole-archive,-bundle", &whole_stem);
+        // Earlier lines may name the plain archive, whose objects would then be there twice.
+        files::write(&self.archive_path(stem), archive::MAGIC)
     }
 
-    /// Most Windows wheels have a DLL and no import library.
-    fn import_library(
-        &self,
-        finder: Finder,
-        library: &'static LibraryInfo,
-        dll: &Path,
-    ) -> Result<()> {
-        let staged = self.archive_path(library.name);
-        match finder.quietly().import_library(library) {
-            Ok(found) => files::link(found.path(), &staged),
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                stand_in::import_library(self.cx, dll, &staged)
+    /// `linkable` is the shared library itself, or what the linker takes for it.
+    pub(super) fn shared(&mut self, stem: &str, linkable: &Path) -> Result<()> {
+        self.name(&format!("dylib={stem}"));
+        files::link(linkable, &self.shared_path(stem))
+    }
+
+    /// What stands for the driver gets an archive's name, which no loader looks for.
+    pub(super) fn driver(&mut self, library: &LibraryInfo, linkable: &Path) -> Result<()> {
+        let stem = self.stem_of(library);
+        self.name(&format!("dylib={stem}"));
+        files::link(linkable, &self.archive_path(stem))
+    }
+
+    /// Makes a file reachable for the programs that Cargo runs.
+    pub(super) fn for_loader(&mut self, name: &str, file: &Path) -> Result<()> {
+        if let Some(dir) = &self.second_dir {
+            let link = dir.join(name);
+            // Other crates' scripts make the same link at the same time.
+            if let Err(error) = files::link(file, &link) {
+                files::link(file, &link).map_err(|_| error)?;
             }
-            Err(error) => Err(error),
         }
+        files::link(file, &self.dir.join(name))
     }
 
-    /// On Linux the file that stands for the driver is staged as `libcuda.a`. Linkers go by its content, and no loader
-    /// looks for that name.
-    pub(super) fn driver(&mut self, finder: Finder, library: &'static LibraryInfo) -> Result<()> {
-        let target = &self.cx.target;
-        let (stem, staged) = self.name_driver(library);
-        if target.is_windows() {
-            return match finder.import_library(library) {
-                Ok(found) => files::link(found.path(), &staged),
-                Err(missing) => stand_in::import_library(
-                    self.cx,
-                    parts::driver(self.cx, library).or(Err(missing))?.path(),
-                    &staged,
-                ),
-            };
-        }
-        let mut stubs = finder.toolkit.dirs.lib.iter().map(|dir| {
-            dir.join("stubs")
-                .join(file_names::plain_shared_name(target, stem))
-        });
-        if let Some(stub) =
-            stubs.find(|stub| object::check(stub, Kind::Shared, target.platform).is_ok())
-        {
-            return files::link(&stub, &staged);
-        }
-        match stand_in::driver_stub(finder, library) {
-            Ok(stub) => files::write(&staged, &stub),
-            Err(missing) => files::link(
-                parts::driver(self.cx, library).or(Err(missing))?.path(),
-                &staged,
-            ),
-        }
-    }
-
-    pub(super) fn installed_driver(&mut self, library: &LibraryInfo, path: &Path) -> Result<()> {
-        self.cargo.watch_installed(path)?;
-        let (_, staged) = self.name_driver(library);
-        if self.cx.target.is_windows() {
-            stand_in::import_library(self.cx, path, &staged)
-        } else {
-            files::link(path, &staged)
-        }
-    }
-
-    fn name_driver(&mut self, library: &LibraryInfo) -> (&'static str, PathBuf) {
-        let stem = if self.cx.target.is_windows() {
-            library.name
-        } else {
-            library.stem
-        };
-        self.batch.push("rustc-link-lib", &format!("dylib={stem}"));
-        (stem, self.archive_path(stem))
-    }
-
-    /// What NVIDIA's static libraries need from the system.
-    pub(super) fn system_libraries(&mut self, unusual: &mut dyn Iterator<Item = &str>) {
-        for name in unusual.map(str::to_owned).chain(system_libraries(self.cx)) {
-            self.batch.push("rustc-link-lib", &name);
-        }
-    }
-
-    /// rustc copies such an archive into the crate, and no two in a link may have one name.
-    fn own_archive(&mut self, purpose: &str, content: &dyn Fn(&str) -> Vec<u8>) -> Result<()> {
-        let unique = format!(
-            "cuda_build_{purpose}_{}",
-            sys::short_hash(&self.dir.to_string_lossy())
+    /// Lines that name the other form of the runtime have been printed. This makes them mean `form` too.
+    pub(super) fn redirect_runtime(&mut self, form: RuntimeForm) -> Result<()> {
+        let (shared, archive) = (
+            self.shared_path("cudart"),
+            self.archive_path("cudart_static"),
         );
-        files::write(&self.archive_path(&unique), &content(&unique))?;
-        self.name_once("static:+whole-archive", &unique);
+        match form {
+            RuntimeForm::Shared => files::link(&shared, &archive),
+            RuntimeForm::Static => {
+                let _ = fs::remove_file(&shared);
+                files::link(&archive, &self.archive_path("cudart"))
+            }
+        }
+    }
+
+    /// The stem of an archive that we write. rustc copies it into the crate, and no two in a link may have one name.
+    pub(super) fn own_stem(&self, purpose: &str) -> String {
+        let hash = sys::short_hash(&self.dir.to_string_lossy());
+        format!("cuda_build_{purpose}_{hash}")
+    }
+
+    fn write_own(&self, purpose: &str, content: &[u8]) -> Result<String> {
+        let stem = self.own_stem(purpose);
+        files::write(&self.archive_path(&stem), content)?;
+        Ok(stem)
+    }
+
+    /// An archive of ours whose objects are taken if something asks for them.
+    pub(super) fn own_archive(&mut self, purpose: &str, content: &[u8]) -> Result<()> {
+        let stem = self.write_own(purpose, content)?;
+        self.name_once("static", &stem);
         Ok(())
     }
 
-    /// See [`write::constructor_runner`].
-    pub(super) fn constructor_runner(&mut self) -> Result<()> {
-        if self.cx.target.platform
-            != (Platform {
-                cpu: Cpu::X86_64,
-                os: Os::Linux,
-            })
-        {
-            return Ok(());
-        }
-        self.own_archive("constructors", &|_| write::constructor_runner())
+    /// An archive of ours that is taken whole.
+    pub(super) fn own_whole_archive(&mut self, purpose: &str, content: &[u8]) -> Result<()> {
+        let stem = self.write_own(purpose, content)?;
+        self.name_once("static:+whole-archive", &stem);
+        Ok(())
     }
 
-    /// Adds the archive that makes a link fail if another crate brings one with another identity.
-    pub(super) fn finish_with_marker(mut self, identity: &str) -> Result<Batch> {
-        let (platform, value) = (
-            self.cx.target.platform,
-            format!("cuda_toolkit_{}", sys::short_hash(identity)),
-        );
-        self.own_archive("toolkit", &|unique| {
-            write::exclusive_marker(platform, MIXED_TOOLKITS, &value, unique)
-        })?;
-        Ok(self.finish())
+    /// An archive of ours that serves the one before it, and so must stay outside the crate as that one does.
+    pub(super) fn own_trailing_archive(&mut self, purpose: &str, content: &[u8]) -> Result<()> {
+        let stem = self.write_own(purpose, content)?;
+        self.name(&stem);
+        Ok(())
     }
 
     pub(super) fn finish(mut self) -> Batch {
-        sys::lock(&NAMED_WITH_MODIFIERS).append(&mut self.named_with_modifiers);
+        sys::lock(&HISTORY).named_once.append(&mut self.named_once);
         self.batch
     }
 }
 
-/// The C++ library, which `CXXSTDLIB` names as it does for `cc`, and the C library's parts.
-pub(crate) fn system_libraries(cx: &Context) -> Vec<String> {
-    if cx.target.is_windows() {
-        return words::owned(["user32", "ws2_32"]);
+/// Other crates' lines also search this directory, so a file of an earlier run could stand in for theirs.
+fn clear_once(dir: &Path) {
+    let mut history = sys::lock(&HISTORY);
+    if history.cleared.iter().any(|cleared| cleared == dir) {
+        return;
     }
-    let cxx = cx
-        .setting("CXXSTDLIB")
-        .map_or_else(|| "stdc++".to_owned(), |setting| setting.value);
-    words::owned([
-        cxx.lines().next().unwrap_or_default(),
-        "dl",
-        "rt",
-        "pthread",
-        "m",
-    ])
+    history.cleared.push(dir.to_owned());
+    for name in files::names_in(dir) {
+        // On Windows a DLL that is loaded stays, and is then staged already.
+        let _ = fs::remove_file(dir.join(name));
+    }
+}
+
+fn stem_of_archive(archive: &Path) -> &str {
+    let name = paths::name_of(archive);
+    if let Some(stem) = name.strip_suffix(".a") {
+        return stem.strip_prefix("lib").unwrap_or(stem);
+    }
+    name.strip_suffix(".lib").unwrap_or(name)
 }

@@ -1,79 +1,21 @@
-//! Reads small facts from ELF, PE and archive files without reading the files whole, and writes a few tiny ones.
+//! Reads small facts from ELF, PE and archive files, without reading the files whole.
 //!
 //! The `object` crate would do, but would nearly double the compile time of every build script that uses us.
 
 pub(crate) mod archive;
+pub(crate) mod coff;
 pub(crate) mod elf;
-pub(crate) mod pe;
+mod pe;
+mod reader;
+#[cfg(all(test, target_os = "linux"))]
+mod tests;
 
-use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
+use archive::Archive;
+pub(crate) use reader::Reader;
+
 use crate::target::Platform;
-
-/// No table that we read comes near this; a larger one means a corrupt file.
-const TABLE_LIMIT: u64 = 64 << 20;
-
-/// An object file, possibly one inside an archive.
-pub(crate) struct Reader {
-    file: File,
-    start: u64,
-    length: u64,
-}
-
-impl Reader {
-    pub(crate) fn open(path: &Path) -> Result<Self, String> {
-        // Opening a pipe would block, so look first.
-        let metadata = fs::metadata(path).map_err(|cause| format!("cannot be read: {cause}"))?;
-        if !metadata.is_file() {
-            return Err("is not a regular file".to_owned());
-        }
-        let file = File::open(path).map_err(|cause| format!("cannot be read: {cause}"))?;
-        Ok(Self {
-            file,
-            start: 0,
-            length: metadata.len(),
-        })
-    }
-
-    /// Up to `count` bytes at `offset`; fewer at the end of the file.
-    fn bytes(&self, offset: u64, count: u64) -> Option<Vec<u8>> {
-        let offset = self.start.checked_add(offset)?;
-        let count = count.min(self.length.checked_sub(offset)?);
-        let mut bytes = vec![
-            0;
-            usize::try_from(count)
-                .ok()
-                .filter(|_| count <= TABLE_LIMIT)?
-        ];
-        (&self.file).seek(SeekFrom::Start(offset)).ok()?;
-        (&self.file).read_exact(&mut bytes).ok()?;
-        Some(bytes)
-    }
-
-    /// The whole file, if it is no longer than `limit`.
-    pub(crate) fn whole(&self, limit: u64) -> Option<Vec<u8>> {
-        if self.length <= limit {
-            self.bytes(0, limit)
-        } else {
-            None
-        }
-    }
-}
-
-/// The little-endian integer of `size` bytes at `offset`.
-fn integer(bytes: &[u8], offset: usize, size: usize) -> Option<u64> {
-    let mut value = [0; 8];
-    value[..size].copy_from_slice(bytes.get(offset..offset.checked_add(size)?)?);
-    Some(u64::from_le_bytes(value))
-}
-
-fn string_at(table: &[u8], offset: u64) -> Option<String> {
-    let text =
-        std::ffi::CStr::from_bytes_until_nul(table.get(usize::try_from(offset).ok()?..)?).ok()?;
-    Some(text.to_string_lossy().into_owned())
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -85,135 +27,229 @@ pub(crate) enum Kind {
 
 /// Why a file cannot be used as what its name promises.
 pub(crate) struct Unfit {
+    /// A phrase that can follow the file's name.
     pub reason: String,
     pub wrong_platform: bool,
 }
 
-/// Checks from its first bytes that a file is of this kind and, where it says, built for this platform.
+impl Unfit {
+    fn because(reason: impl Into<String>) -> Self {
+        Self {
+            reason: reason.into(),
+            wrong_platform: false,
+        }
+    }
+}
+
+/// The format that a file's first bytes announce.
+#[derive(Clone, Copy)]
+enum Format {
+    Elf,
+    Pe,
+    Archive,
+    Other,
+}
+
+fn format_of(reader: &Reader) -> Format {
+    let head = reader.at_most(0, archive::MAGIC.len() as u64);
+    if head.starts_with(elf::MAGIC) {
+        Format::Elf
+    } else if head.starts_with(pe::MAGIC) {
+        Format::Pe
+    } else if head.starts_with(archive::MAGIC) {
+        Format::Archive
+    } else {
+        Format::Other
+    }
+}
+
+/// The platform of an archive's first object.
+fn archive_platform(reader: &Reader) -> Option<Platform> {
+    let object = Archive::new(reader)?.next_object()?;
+    match format_of(&object) {
+        Format::Elf => Some(elf::platform(&object)),
+        _ => coff::platform(&object, 0),
+    }
+}
+
+/// Checks that a file is of this kind and, where it says, built for this platform. A shared library must be whole.
 pub(crate) fn check(path: &Path, kind: Kind, wanted: Platform) -> Result<(), Unfit> {
-    let unfit = |reason: String| Unfit {
-        reason,
-        wrong_platform: false,
-    };
-    let mut reader = Reader::open(path).map_err(unfit)?;
-    let head = reader.bytes(0, 64).unwrap_or_default();
-    let platform = match (kind, head.as_slice()) {
-        (_, []) => return Err(unfit("is empty".to_owned())),
-        (Kind::Shared | Kind::Program, [0x7f, b'E', b'L', b'F', ..]) => elf::platform(&head),
-        (Kind::Shared | Kind::Program, [b'M', b'Z', ..]) => pe::platform(&reader),
-        (Kind::Archive, _) if head.starts_with(archive::MAGIC) => archive::platform(&mut reader),
+    let reader = Reader::open(path).map_err(Unfit::because)?;
+    if reader.length() == 0 {
+        return Err(Unfit::because("is empty"));
+    }
+    let format = format_of(&reader);
+    if kind == Kind::Shared {
+        check_length(&reader, format).map_err(Unfit::because)?;
+    }
+    let platform = match (kind, format) {
+        (Kind::Shared | Kind::Program, Format::Elf) => Some(elf::platform(&reader)),
+        (Kind::Shared | Kind::Program, Format::Pe) => pe::platform(&reader),
+        (Kind::Archive, Format::Archive) => archive_platform(&reader),
         // Scripts and batch files are programs too, and bitcode has several wrappers.
         (Kind::Program | Kind::Bitcode, _) => None,
-        (Kind::Shared, _) => return Err(unfit("is not a shared library".to_owned())),
-        (Kind::Archive, _) => return Err(unfit("is not a static library".to_owned())),
+        (Kind::Shared, _) => return Err(Unfit::because("is not a shared library")),
+        (Kind::Archive, _) => return Err(Unfit::because("is not a static library")),
     };
-    match platform {
-        // Windows on ARM runs x86 programs.
-        Some(found) if found.os == wanted.os && kind == Kind::Program && cfg!(windows) => Ok(()),
-        Some(found) if found != wanted => Err(Unfit {
-            reason: format!("is built for {found}, not {wanted}"),
-            wrong_platform: true,
-        }),
-        _ => Ok(()),
+    let Some(found) = platform else {
+        return Ok(());
+    };
+    // Windows on ARM runs x86 programs.
+    let is_emulated = cfg!(windows) && kind == Kind::Program && found.os == wanted.os;
+    if found == wanted || is_emulated {
+        return Ok(());
     }
+    Err(Unfit {
+        reason: format!("is built for {found}, not {wanted}"),
+        wrong_platform: true,
+    })
+}
+
+/// Checks that a library or program is as long as its headers say. The loader maps what they describe without
+/// looking, and the first touch of a page past the file's end raises SIGBUS.
+///
+/// The error is a phrase that can follow the file's name.
+pub(crate) fn check_whole(path: &Path) -> Result<(), String> {
+    let reader = Reader::open(path)?;
+    check_length(&reader, format_of(&reader))
+}
+
+fn check_length(reader: &Reader, format: Format) -> Result<(), String> {
+    let promised = match format {
+        Format::Elf => match elf::File::new(reader) {
+            Some(file) => file.promised_length(),
+            None => elf::format::FileHeader::SIZE as u64,
+        },
+        Format::Pe => pe::Image::new(reader).map_or(0, |image| image.promised_length()),
+        Format::Archive | Format::Other => 0,
+    };
+    let length = reader.length();
+    if length < promised {
+        return Err(format!(
+            "is cut short: it has {length} bytes, and its headers describe {promised}"
+        ));
+    }
+    Ok(())
+}
+
+/// What a file is for, if it is a program, a shared library or a static one.
+pub(crate) fn kind_of(path: &Path) -> Option<Kind> {
+    let reader = Reader::open(path).ok()?;
+    let is_program = match format_of(&reader) {
+        Format::Elf => elf::File::new(&reader)
+            .filter(elf::File::is_loadable)?
+            .is_program(),
+        Format::Pe => pe::Image::new(&reader)?.is_program(),
+        Format::Archive => return Some(Kind::Archive),
+        Format::Other => return None,
+    };
+    Some(if is_program {
+        Kind::Program
+    } else {
+        Kind::Shared
+    })
 }
 
 /// The names that a shared library exports.
 pub(crate) fn exports(path: &Path) -> Option<Vec<String>> {
     let reader = Reader::open(path).ok()?;
-    elf::exports(&reader).or_else(|| pe::exports(&reader))
+    match elf::File::new(&reader) {
+        Some(file) => file.exports(),
+        None => pe::Image::new(&reader)?.exports(),
+    }
+}
+
+/// The file names of the shared libraries that are loaded with a program or library.
+pub(crate) fn imports(path: &Path) -> Vec<String> {
+    let read = || {
+        let reader = Reader::open(path).ok()?;
+        match elf::File::new(&reader) {
+            Some(file) => Some(file.dynamic()?.needed),
+            None => pe::Image::new(&reader)?.imports(),
+        }
+    };
+    read().unwrap_or_default()
+}
+
+/// The objects of an archive, or the file itself if it is none.
+fn objects_in(path: &Path) -> Option<Vec<Reader>> {
+    let reader = Reader::open(path).ok()?;
+    match Archive::new(&reader) {
+        Some(archive) => archive.objects(),
+        None => Some(vec![reader]),
+    }
+}
+
+/// Whether an ELF object, or a member of an archive, uses a symbol that starts so and that it does not define.
+pub(crate) fn refers_to(path: &Path, start: &str) -> Option<bool> {
+    for object in objects_in(path)? {
+        let undefined = elf::File::new(&object)?.undefined()?;
+        if undefined.iter().any(|name| name.starts_with(start)) {
+            return Some(true);
+        }
+    }
+    Some(false)
+}
+
+/// The symbols in an archive's index that start so.
+pub(crate) fn indexed_symbols(path: &Path, start: &str) -> Vec<String> {
+    let read = || Archive::new(&Reader::open(path).ok()?)?.indexed_names();
+    let index = read().unwrap_or_default();
+    let mut symbols = Vec::new();
+    for name in index.split('\0') {
+        if name.starts_with(start) {
+            symbols.push(name.to_owned());
+        }
+    }
+    symbols
+}
+
+/// The C runtime, such as `MT_StaticRelease`, that the objects of an MSVC archive insist on with `/FAILIFMISMATCH`.
+pub(crate) fn msvc_runtime(path: &Path) -> Option<String> {
+    let reader = Reader::open(path).ok()?;
+    let mut archive = Archive::new(&reader)?;
+    while let Some(object) = archive.next_object() {
+        if let Some(directives) = coff::directives(&object)
+            && let Some((_, rest)) = directives.split_once("RuntimeLibrary=")
+        {
+            return rest.split(['"', ' ']).next().map(str::to_owned);
+        }
+    }
+    None
 }
 
 /// The strong global symbols that an ELF object, or the members of an archive, define.
 #[cfg(feature = "kernels")]
 pub(crate) fn strong_definitions(path: &Path) -> Option<Vec<String>> {
-    let mut reader = Reader::open(path).ok()?;
-    if let Some(names) = elf::strong_definitions(&reader) {
-        return Some(names);
-    }
-    let (mut names, mut next) = (Vec::new(), archive::MAGIC.len() as u64);
-    while archive::enter_member(&mut reader, &mut next).is_some() {
-        names.extend(elf::strong_definitions(&reader)?);
+    let mut names = Vec::new();
+    for object in objects_in(path)? {
+        names.extend(elf::File::new(&object)?.strong_definitions()?);
     }
     Some(names)
 }
 
-/// Whether the name of a symbol in an archive's index holds this text.
+/// Whether a symbol in an archive's index starts with this text.
 #[cfg(feature = "kernels")]
-pub(crate) fn index_mentions(path: &Path, text: &str) -> bool {
-    let index = Reader::open(path)
-        .ok()
-        .and_then(|reader| archive::index(&reader));
-    index.is_some_and(|index| String::from_utf8_lossy(&index).contains(text))
+pub(crate) fn index_mentions(path: &Path, start: &str) -> bool {
+    !indexed_symbols(path, start).is_empty()
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::link::write;
-    use crate::target::{Cpu, Os};
-
-    const LINUX: Platform = Platform {
-        cpu: Cpu::X86_64,
-        os: Os::Linux,
-    };
-
-    #[test]
-    fn a_written_stub_reads_back() {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        let names = ["cuInit".to_owned(), "cuMemAlloc_v2".to_owned()];
-        fs::write(
-            file.path(),
-            write::shared_stub(Cpu::X86_64, "libcuda.so.1", &names),
-        )
-        .unwrap();
-        assert_eq!(exports(file.path()).unwrap(), names);
-        assert_eq!(
-            elf::dynamic(file.path()).soname.as_deref(),
-            Some("libcuda.so.1")
-        );
-        assert!(check(file.path(), Kind::Shared, LINUX).is_ok());
-        assert!(
-            check(
-                file.path(),
-                Kind::Shared,
-                Platform {
-                    cpu: Cpu::Aarch64,
-                    ..LINUX
-                }
-            )
-            .is_err_and(|e| e.wrong_platform)
-        );
+/// The content of each object in an archive.
+#[cfg(feature = "kernels")]
+pub(crate) fn archive_members(path: &Path) -> Option<Vec<Vec<u8>>> {
+    let mut members = Vec::new();
+    for object in objects_in(path)? {
+        members.push(object.whole(u64::MAX)?);
     }
+    Some(members)
+}
 
-    #[test]
-    fn damaged_files_never_yield_more_than_they_hold() {
-        let mut pe = b"MZ".to_vec();
-        pe.resize(0x3c, 0);
-        pe.extend(b"\x40\0\0\0PE\0\0\x64\x86\x01\0");
-        pe.resize(600, 1);
-        let samples = [
-            write::shared_stub(Cpu::X86_64, "liba.so.1", &["a".to_owned(), "b".to_owned()]),
-            write::exclusive_marker(LINUX, "key", "value", "unique"),
-            pe,
-        ];
-        let file = tempfile::NamedTempFile::new().unwrap();
-        let mut rng = fastrand::Rng::with_seed(2);
-        for round in 0..6000 {
-            let mut bytes = samples[round % samples.len()].clone();
-            for _ in 0..rng.usize(1..6) {
-                let at = rng.usize(..bytes.len());
-                bytes[at] = [0, 0xff, rng.u8(..)][rng.usize(..3)];
-            }
-            if rng.bool() {
-                bytes.truncate(rng.usize(..bytes.len()));
-            }
-            fs::write(file.path(), &bytes).unwrap();
-            let accepted =
-                [Kind::Shared, Kind::Archive].map(|kind| check(file.path(), kind, LINUX).is_ok());
-            assert_ne!(accepted, [true, true]);
-            assert!(exports(file.path()).unwrap_or_default().len() <= bytes.len());
-            assert!(elf::dynamic(file.path()).needed.len() <= bytes.len());
-        }
+/// The size of all sections of this name in an ELF object, or in the members of an archive.
+#[cfg(feature = "kernels")]
+pub(crate) fn section_size(path: &Path, name: &str) -> Option<u64> {
+    let mut size = 0_u64;
+    for object in objects_in(path)? {
+        size = size.saturating_add(elf::File::new(&object)?.section_size(name)?);
     }
+    Some(size)
 }

@@ -1,59 +1,198 @@
-//! Windows' PE32+ images and COFF objects.
+//! Windows' PE32+ images: programs and DLLs. Names are those of Microsoft's "PE Format".
 
-use super::{Reader, integer, string_at};
-use crate::target::{Cpu, Os, Platform};
+use super::coff::{self, FileHeader, SectionHeader};
+use super::reader::{Fields, Reader, string_at};
+use crate::target::Platform;
 
-pub(crate) const MACHINES: [(Cpu, u64); 3] = [
-    (Cpu::X86_64, 0x8664),
-    (Cpu::Aarch64, 0xaa64),
-    (Cpu::Other, 0x14c),
-];
+pub(super) const MAGIC: &[u8] = b"MZ";
 
-pub(super) fn machine_platform(machine: u64) -> Option<Platform> {
-    MACHINES
-        .iter()
-        .find(|(_, number)| *number == machine)
-        .map(|&(cpu, _)| Platform {
-            cpu,
-            os: Os::Windows,
-        })
+const SIGNATURE: &[u8] = b"PE\0\0";
+/// Where the MS-DOS stub keeps the offset of the signature.
+const E_LFANEW: u64 = 0x3c;
+const IMAGE_FILE_DLL: u16 = 0x2000;
+/// Where the data directories start in the optional header.
+const DATA_DIRECTORIES: u64 = 112;
+const MAX_PATH: u64 = 260;
+
+#[derive(Clone, Copy)]
+enum Table {
+    Export = 0,
+    Import = 1,
 }
 
-/// The headers from the signature on, with room for the section table.
-fn headers(reader: &Reader) -> Option<Vec<u8>> {
-    let offset = integer(&reader.bytes(0, 64)?, 0x3c, 4)?;
-    reader
-        .bytes(offset, 4096)
-        .filter(|headers| headers.starts_with(b"PE\0\0"))
+struct DataDirectory {
+    virtual_address: u32,
+    size: u32,
+}
+
+impl DataDirectory {
+    const SIZE: u64 = 8;
+}
+
+/// The start of the export directory table.
+struct ExportDirectory {
+    _export_flags: u32,
+    _time_date_stamp: u32,
+    _major_version: u16,
+    _minor_version: u16,
+    _name_rva: u32,
+    _ordinal_base: u32,
+    _address_table_entries: u32,
+    number_of_name_pointers: u32,
+    _export_address_table_rva: u32,
+    name_pointer_rva: u32,
+}
+
+impl ExportDirectory {
+    fn parse(bytes: &[u8]) -> Option<Self> {
+        let mut fields = Fields(bytes);
+        Some(Self {
+            _export_flags: fields.u32()?,
+            _time_date_stamp: fields.u32()?,
+            _major_version: fields.u16()?,
+            _minor_version: fields.u16()?,
+            _name_rva: fields.u32()?,
+            _ordinal_base: fields.u32()?,
+            _address_table_entries: fields.u32()?,
+            number_of_name_pointers: fields.u32()?,
+            _export_address_table_rva: fields.u32()?,
+            name_pointer_rva: fields.u32()?,
+        })
+    }
+}
+
+/// The start of an entry of the import directory table.
+struct ImportEntry {
+    _import_lookup_table_rva: u32,
+    _time_date_stamp: u32,
+    _forwarder_chain: u32,
+    name_rva: u32,
+}
+
+impl ImportEntry {
+    const SIZE: usize = 20;
+
+    fn parse(bytes: &[u8]) -> Option<Self> {
+        let mut fields = Fields(bytes);
+        Some(Self {
+            _import_lookup_table_rva: fields.u32()?,
+            _time_date_stamp: fields.u32()?,
+            _forwarder_chain: fields.u32()?,
+            name_rva: fields.u32()?,
+        })
+    }
+}
+
+/// The offset of the COFF header.
+fn header_offset(reader: &Reader) -> Option<u64> {
+    if reader.at_most(0, MAGIC.len() as u64) != MAGIC {
+        return None;
+    }
+    let signature = u64::from(Fields(&reader.bytes(E_LFANEW, 4)?).u32()?);
+    if reader.bytes(signature, SIGNATURE.len() as u64)? != SIGNATURE {
+        return None;
+    }
+    Some(signature + SIGNATURE.len() as u64)
 }
 
 pub(super) fn platform(reader: &Reader) -> Option<Platform> {
-    machine_platform(integer(&headers(reader)?, 4, 2)?)
+    coff::platform(reader, header_offset(reader)?)
 }
 
-pub(super) fn exports(reader: &Reader) -> Option<Vec<String>> {
-    let headers = headers(reader)?;
-    let (address, size) = (
-        integer(&headers, 24 + 112, 4)?,
-        integer(&headers, 24 + 116, 4)?,
-    );
-    let sections = headers.get(24 + integer(&headers, 20, 2)? as usize..)?;
-    let offset = sections
-        .chunks(40)
-        .take(integer(&headers, 6, 2)? as usize)
-        .find_map(|section| {
-            let within = address.checked_sub(integer(section, 12, 4)?)?;
-            (within < integer(section, 16, 4)?).then_some(integer(section, 20, 4)? + within)
-        })?;
-    // The directory's range holds its name table and the names too.
-    let directory = reader.bytes(offset, size)?;
-    let table = integer(&directory, 32, 4)?.checked_sub(address)? as usize;
-    let mut names = Vec::new();
-    for index in 0..integer(&directory, 24, 4)? as usize {
-        names.push(string_at(
-            &directory,
-            integer(&directory, table + 4 * index, 4)?.checked_sub(address)?,
-        )?);
+pub(super) struct Image<'a> {
+    reader: &'a Reader,
+    header_offset: u64,
+    header: FileHeader,
+    /// Empty if the table is cut short.
+    sections: Vec<SectionHeader>,
+}
+
+impl<'a> Image<'a> {
+    pub(super) fn new(reader: &'a Reader) -> Option<Self> {
+        let header_offset = header_offset(reader)?;
+        let header = FileHeader::read(reader, header_offset)?;
+        let (start, size) = header.section_table(header_offset);
+        let table = reader.bytes(start, size).unwrap_or_default();
+        let mut sections = Vec::new();
+        for record in table.chunks(SectionHeader::SIZE) {
+            sections.push(SectionHeader::parse(record)?);
+        }
+        Some(Self {
+            reader,
+            header_offset,
+            header,
+            sections,
+        })
     }
-    Some(names)
+
+    pub(super) fn is_program(&self) -> bool {
+        self.header.characteristics & IMAGE_FILE_DLL == 0
+    }
+
+    /// The length that the headers promise: the end of the section table and of every section.
+    pub(super) fn promised_length(&self) -> u64 {
+        let (start, size) = self.header.section_table(self.header_offset);
+        let mut end = start + size;
+        for section in &self.sections {
+            let start = u64::from(section.pointer_to_raw_data);
+            end = end.max(start + u64::from(section.size_of_raw_data));
+        }
+        end
+    }
+
+    /// Where the byte at a relative virtual address lies in the file.
+    fn offset_of(&self, address: u32) -> Option<u64> {
+        for section in &self.sections {
+            if let Some(within) = address.checked_sub(section.virtual_address)
+                && within < section.size_of_raw_data
+            {
+                return Some(u64::from(section.pointer_to_raw_data) + u64::from(within));
+            }
+        }
+        None
+    }
+
+    /// A table's address and content.
+    fn table(&self, table: Table) -> Option<(u32, Vec<u8>)> {
+        let optional_header = self.header_offset + FileHeader::SIZE as u64;
+        let offset = optional_header + DATA_DIRECTORIES + table as u64 * DataDirectory::SIZE;
+        let record = self.reader.bytes(offset, DataDirectory::SIZE)?;
+        let mut fields = Fields(&record);
+        let directory = DataDirectory {
+            virtual_address: fields.u32()?,
+            size: fields.u32()?,
+        };
+        let start = self.offset_of(directory.virtual_address)?;
+        let content = self.reader.bytes(start, directory.size.into())?;
+        Some((directory.virtual_address, content))
+    }
+
+    pub(super) fn exports(&self) -> Option<Vec<String>> {
+        // The table's range holds the name pointers and the names too.
+        let (address, content) = self.table(Table::Export)?;
+        let directory = ExportDirectory::parse(&content)?;
+        let pointers = directory.name_pointer_rva.checked_sub(address)?;
+        let mut pointers = Fields(content.get(pointers as usize..)?);
+        let mut names = Vec::new();
+        for _ in 0..directory.number_of_name_pointers {
+            let offset = pointers.u32()?.checked_sub(address)?;
+            names.push(string_at(&content, offset.into())?);
+        }
+        Some(names)
+    }
+
+    /// The DLLs that are loaded with it.
+    pub(super) fn imports(&self) -> Option<Vec<String>> {
+        let (_, content) = self.table(Table::Import)?;
+        let mut names = Vec::new();
+        for record in content.chunks_exact(ImportEntry::SIZE) {
+            let entry = ImportEntry::parse(record)?;
+            if entry.name_rva == 0 {
+                break;
+            }
+            let offset = self.offset_of(entry.name_rva)?;
+            names.push(self.reader.string(offset, MAX_PATH)?);
+        }
+        Some(names)
+    }
 }

@@ -1,0 +1,126 @@
+//! Where in the folder the programs will look for their libraries.
+
+use std::path::{Path, PathBuf};
+
+use crate::environment::Context;
+use crate::error::{Error, ErrorKind, Result};
+use crate::link::shipping::RuntimeFile;
+use crate::object::elf;
+use crate::parts::needs;
+
+const ADD_A_RUN_PATH: &str = "call `cuda.emit_relative_rpath(\"lib\")?` in the build script of the program's own package, and build again";
+
+/// Two directories, taken from the folder.
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Layout {
+    pub programs: PathBuf,
+    pub libraries: PathBuf,
+}
+
+impl Layout {
+    pub(super) fn of(
+        cx: &Context,
+        programs: &[PathBuf],
+        libraries: &[RuntimeFile],
+    ) -> Result<Self> {
+        // Windows looks beside the program.
+        if cx.target.is_windows() {
+            return Ok(Self::default());
+        }
+        let mut chosen: Option<(Self, &Path)> = None;
+        for program in programs {
+            let Some(layout) = Self::for_program(program, libraries)? else {
+                continue;
+            };
+            if let Some((other_layout, other)) = &chosen
+                && *other_layout != layout
+            {
+                let summary = format!(
+                    "{} and {} look for their libraries in different places",
+                    other.display(),
+                    program.display()
+                );
+                return Err(
+                    refusal(summary).help("give both the same directory in `emit_relative_rpath`")
+                );
+            }
+            chosen = Some((layout, program));
+        }
+        Ok(chosen.map(|(layout, _)| layout).unwrap_or_default())
+    }
+
+    /// `None` if any layout will do.
+    fn for_program(program: &Path, libraries: &[RuntimeFile]) -> Result<Option<Self>> {
+        let dynamic = elf::dynamic(program);
+        let is_bundled = |name: &&String| libraries.iter().any(|library| library.name == **name);
+        let imported = dynamic.needed.iter().find(is_bundled);
+        let list = dynamic.runpath.as_ref().or(dynamic.rpath.as_ref());
+        let layout = list.and_then(|list| list.split(':').find_map(Self::for_run_path));
+        let Some(imported) = imported else {
+            return Ok(layout);
+        };
+        if layout.is_none() {
+            let summary = format!(
+                "{} needs {imported}, and has no run path that leads into its own folder",
+                program.display()
+            );
+            return Err(refusal(summary).help(ADD_A_RUN_PATH));
+        }
+        if dynamic.runpath.is_some()
+            && let Some(library) = libraries
+                .iter()
+                .find(|library| cannot_find_others(library, libraries))
+        {
+            let summary = format!("{} would not find the libraries beside it", library.name);
+            return Err(refusal(summary)
+                .note(format!(
+                    "{} has a DT_RUNPATH, which serves only the program itself",
+                    program.display()
+                ))
+                .help(ADD_A_RUN_PATH));
+        }
+        Ok(layout)
+    }
+
+    /// The layout in which this run path stays inside the folder.
+    fn for_run_path(entry: &str) -> Option<Self> {
+        let mut parts = entry
+            .split('/')
+            .filter(|part| !matches!(*part, "" | "."))
+            .peekable();
+        if entry.starts_with('/') || !matches!(parts.next()?, "$ORIGIN" | "${ORIGIN}") {
+            return None;
+        }
+        let mut layout = Self::default();
+        if parts.next_if_eq(&"..").is_some() {
+            layout.programs.push("bin");
+        }
+        for part in parts {
+            if part == ".." || part.contains('$') {
+                return None;
+            }
+            layout.libraries.push(part);
+        }
+        Some(layout)
+    }
+}
+
+fn refusal(summary: String) -> Error {
+    Error::new(ErrorKind::Incompatible, summary)
+}
+
+/// Whether a library needs others of the bundle, and has no run path of its own to find them with.
+fn cannot_find_others(library: &RuntimeFile, bundle: &[RuntimeFile]) -> bool {
+    let dynamic = elf::dynamic(&library.path);
+    let list = dynamic.runpath.or(dynamic.rpath).unwrap_or_default();
+    if list
+        .split(':')
+        .any(|entry| Layout::for_run_path(entry) == Some(Layout::default()))
+    {
+        return false;
+    }
+    let opens_others =
+        needs::library_of_file(&library.name).is_some_and(|known| !known.companions.is_empty());
+    let is_bundled = |name: &String| bundle.iter().any(|other| other.name == *name);
+    opens_others || dynamic.needed.iter().any(is_bundled)
+}

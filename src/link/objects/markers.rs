@@ -1,0 +1,96 @@
+//! Archives that hold no code, and only tell the linker or the finished program something.
+
+use super::archive::{Member, archive_of};
+use super::coff;
+use super::elf::Section;
+use super::relocatable::Object;
+use crate::object::elf::format::{SHF_ALLOC, SHT_NOTE, SHT_PROGBITS};
+use crate::target::Target;
+
+const COFF_CONSTANTS: [u8; 8] = *b".rdata\0\0";
+
+fn one_byte() -> Section {
+    Section::new(".rodata.cuda", SHT_PROGBITS, SHF_ALLOC, vec![0])
+}
+
+/// An archive of one object. rustc and the linkers want an index, so one symbol is listed.
+fn archive_with(content: Vec<u8>, symbol: &str) -> Vec<u8> {
+    archive_of(&[Member {
+        name: "marker.o".to_owned(),
+        content,
+        symbol: Some(symbol.to_owned()),
+    }])
+}
+
+/// An archive that links beside others with the same `value`, and makes the linker print `key` beside any other.
+/// `unique` must differ between the archives of one link.
+///
+/// Microsoft's linker has a directive for this. For the others, `key` is a symbol in a COMDAT group named `value`:
+/// they keep one of equal groups, and report the symbol as a duplicate if two groups remain. Unlike a linker script's
+/// `ASSERT`, this also works with mold.
+pub(crate) fn exclusive_marker(target: &Target, key: &str, value: &str, unique: &str) -> Vec<u8> {
+    let cpu = target.platform.cpu;
+    if target.triple.ends_with("-msvc") {
+        let directive = format!(" /FAILIFMISMATCH:\"{key}={value}\"");
+        let mut object = coff::Object::of_directives(cpu, &directive);
+        object.define_absolute(unique);
+        archive_with(object.finish(), unique)
+    } else if target.is_windows() {
+        let mut object = coff::Object::of_constant(cpu, COFF_CONSTANTS, 0);
+        object.make_comdat(value);
+        object.define(key);
+        archive_with(object.finish(), value)
+    } else {
+        let (mut object, section, _) = Object::group(cpu, value, one_byte());
+        object.define(key, section);
+        archive_with(object.finish(), key)
+    }
+}
+
+/// An archive that no linker takes whole: two of its objects define the symbol `message`.
+#[cfg(feature = "kernels")]
+pub(crate) fn unlinkable(target: &Target, message: &str) -> Vec<u8> {
+    let cpu = target.platform.cpu;
+    let content = if target.is_windows() {
+        let mut object = coff::Object::of_constant(cpu, COFF_CONSTANTS, 0);
+        object.define(message);
+        object.finish()
+    } else {
+        let mut object = Object::new(cpu);
+        let section = object.add_section(one_byte());
+        object.define(message, section);
+        object.finish()
+    };
+    let member = |name: &str| Member {
+        name: name.to_owned(),
+        content: content.clone(),
+        symbol: Some(message.to_owned()),
+    };
+    archive_of(&[member("first.o"), member("second.o")])
+}
+
+/// An archive that leaves the `CUDA_VERSION` of a static runtime in the program, where the run-time loader reads it.
+/// `unique` must differ between the archives of one link.
+pub(crate) fn runtime_note(target: &Target, cuda_version: u32, unique: &str) -> Vec<u8> {
+    let cpu = target.platform.cpu;
+    if target.is_windows() {
+        let mut object = coff::Object::of_constant(cpu, *b".cudart\0", cuda_version);
+        object.define_absolute(unique);
+        return archive_with(object.finish(), unique);
+    }
+    let owner = b"cuda-build\0";
+    let description = cuda_version.to_le_bytes();
+    let (n_namesz, n_descsz, n_type) = (owner.len() as u32, description.len() as u32, 1_u32);
+    let mut note = Vec::new();
+    note.extend(n_namesz.to_le_bytes());
+    note.extend(n_descsz.to_le_bytes());
+    note.extend(n_type.to_le_bytes());
+    note.extend(owner);
+    note.resize(note.len().next_multiple_of(4), 0);
+    note.extend(description);
+
+    let mut object = Object::new(cpu);
+    let section = object.add_section(Section::new(".note.cuda-build", SHT_NOTE, SHF_ALLOC, note));
+    object.define_weak(unique, section);
+    archive_with(object.finish(), unique)
+}

@@ -1,0 +1,204 @@
+//! Run paths, which let a program find its shared libraries outside Cargo.
+//!
+//! They are written as `DT_RPATH`. Unlike the newer `DT_RUNPATH`, that also serves the look-ups of libraries that have
+//! no run path of their own, which NVRTC from wheels depends on.
+//!
+//! It does not serve a library that has a `DT_RUNPATH`, such as cuDNN, which aborts when it cannot open cuBLASLt.
+//! But a library that is loaded already is always found. So the crate that links an add-on provides a *handle* for
+//! each library that the add-on opens: an object that uses it. Asking the linker for the handle makes the program load
+//! that library when it starts, and does nothing if no crate links the add-on.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::system;
+use crate::cargo::{Batch, Build};
+use crate::catalog::{self, LIBRARIES, LibraryInfo, Origin, Product};
+use crate::error::{Error, ErrorKind, Result};
+use crate::parts::{Located, needs};
+use crate::sys::{self, paths};
+
+/// The first major whose wheels all unpack into one directory.
+const FIRST_MERGED_WHEELS: u64 = 13;
+
+pub(super) fn handle_of(library: &LibraryInfo) -> String {
+    format!("cuda_build_load_{}", library.name)
+}
+
+/// The installed libraries of the toolkit that an add-on opens by name, on targets that have run paths.
+pub(super) fn opened_from_toolkit(
+    build: &Build,
+    add_on: &LibraryInfo,
+) -> Vec<(&'static LibraryInfo, Located)> {
+    if add_on.product.origin != Origin::AddOn || build.cx.target.is_windows() {
+        return Vec::new();
+    }
+    let mut found = Vec::new();
+    for library in needs::opened_by(add_on) {
+        if library.product.origin == Origin::Toolkit
+            && let Ok(file) = build.finder().quietly().shared(library)
+        {
+            found.push((library, file));
+        }
+    }
+    found
+}
+
+/// The shared libraries that a run path can lead to.
+fn shipped_libraries() -> impl Iterator<Item = &'static LibraryInfo> {
+    LIBRARIES
+        .iter()
+        .filter(|library| library.shared && library.product.origin != Origin::Driver)
+}
+
+fn has_run_paths(build: &Build) -> bool {
+    !build.cx.target.is_windows() && !build.is_for_docs()
+}
+
+/// Emits run paths, and asks for the handles of the libraries to load at the start.
+fn emit(build: &Build, dirs: &[PathBuf], loaded: &[&LibraryInfo]) -> Result<()> {
+    let mut batch = Batch::default();
+    let mut argument = |text: &str| batch.push("rustc-link-arg", text);
+    if !dirs.is_empty() {
+        argument("-Wl,--disable-new-dtags");
+    }
+    for dir in dirs {
+        // This refuses a colon, which would start a second path.
+        let dir = paths::joined(std::slice::from_ref(dir))?;
+        if dir.contains(',') {
+            argument("-Xlinker");
+            argument(&format!("-rpath={dir}"));
+        } else {
+            argument(&format!("-Wl,-rpath,{dir}"));
+        }
+    }
+    for library in loaded {
+        argument(&format!("-Wl,--undefined={}", handle_of(library)));
+    }
+    build.cargo.emit(batch);
+    Ok(())
+}
+
+/// A run path to the system's directories would put them before `LD_LIBRARY_PATH`, for every library.
+fn emit_absolute(build: &Build, mut dirs: Vec<PathBuf>, loaded: &[&LibraryInfo]) -> Result<()> {
+    dirs.retain(|dir| !system::is_default_dir(&build.cx, dir));
+    emit(build, &dirs, loaded)
+}
+
+/// Leads to the toolkit's shared libraries and its add-ons, where they are on this machine.
+pub(crate) fn emit_rpath(build: &Build) -> Result<()> {
+    if !has_run_paths(build) {
+        return Ok(());
+    }
+    let mut dirs = Vec::new();
+    let mut loaded: Vec<&LibraryInfo> = Vec::new();
+    for library in shipped_libraries() {
+        let Ok(found) = build.finder().quietly().shared(library) else {
+            continue;
+        };
+        let dir = paths::dir_of(found.path());
+        paths::push_new(&mut dirs, dir.to_owned());
+        for (opened, file) in opened_from_toolkit(build, library) {
+            let other_dir = paths::dir_of(file.path());
+            let is_found_anyway = other_dir == dir || system::is_default_dir(&build.cx, other_dir);
+            if !is_found_anyway && !loaded.iter().any(|known| known.name == opened.name) {
+                loaded.push(opened);
+            }
+        }
+    }
+    let mut linked = sys::lock(&build.linked);
+    for dir in &linked.file_dirs {
+        paths::push_new(&mut dirs, dir.clone());
+    }
+    emit_absolute(build, dirs, &loaded)?;
+    linked.has_rpath = true;
+    Ok(())
+}
+
+/// Makes [`emit_rpath`], whether it was called or will be, lead to this shared library too.
+pub(super) fn include_file(build: &Build, file: &Path) -> Result<()> {
+    let dir = paths::dir_of(file).to_owned();
+    let mut linked = sys::lock(&build.linked);
+    if linked.has_rpath {
+        emit_absolute(build, vec![dir.clone()], &[])?;
+    }
+    paths::push_new(&mut linked.file_dirs, dir);
+    Ok(())
+}
+
+fn bad_dir(dir: &Path, why: &str) -> Error {
+    Error::new(
+        ErrorKind::BadSetting,
+        format!("the directory {dir:?} {why}"),
+    )
+}
+
+/// Leads to `dir`, taken from the directory of the program.
+pub(crate) fn emit_relative_rpath(build: &Build, dir: &Path) -> Result<()> {
+    let fix = "give it from the program's own directory, such as \"lib\", \"../lib\" or \".\"";
+    if dir.has_root() {
+        return Err(bad_dir(dir, "is not relative").help(fix));
+    }
+    if paths::text(dir)?.contains('$') {
+        return Err(bad_dir(dir, "holds a `$`, which the loader would expand").help(fix));
+    }
+    if !has_run_paths(build) {
+        return Ok(());
+    }
+    let mut path = "$ORIGIN".to_owned();
+    for component in dir.components().filter(|part| *part != Component::CurDir) {
+        path.push('/');
+        path += &component.as_os_str().to_string_lossy();
+    }
+    emit(build, &[PathBuf::from(path)], &[])
+}
+
+/// The directories in `site-packages` that hold the shared libraries of a product's wheel.
+fn wheel_dirs(product: &Product, major: u64) -> Vec<String> {
+    let mut dirs = Vec::new();
+    if product.origin == Origin::AddOn {
+        for dir in product.site_dirs {
+            let dir = dir.replace("{major}", &major.to_string());
+            // TensorRT's wheels have no `lib` below their own directory.
+            dirs.push(if product.name == "tensorrt" {
+                dir
+            } else {
+                format!("{dir}/lib")
+            });
+        }
+    } else if major >= FIRST_MERGED_WHEELS {
+        dirs.push(format!("nvidia/cu{major}/lib"));
+    } else if let Some(name) = product.split_wheel.strip_prefix("nvidia-") {
+        let below = if product.name == "nvvm" {
+            "nvvm/lib64"
+        } else {
+            "lib"
+        };
+        dirs.push(format!("nvidia/{}/{below}", name.replace('-', "_")));
+    }
+    dirs
+}
+
+/// Leads from an extension module in `module_dir` to NVIDIA's wheels in the same `site-packages`.
+pub(crate) fn emit_wheel_rpath(build: &Build, module_dir: &Path) -> Result<()> {
+    let fix = "give the module's directory inside site-packages, such as \"my_package\" or \"my_package/gpu\"";
+    let mut site = "$ORIGIN".to_owned();
+    for component in module_dir.components() {
+        match component {
+            Component::CurDir => {}
+            // A module's name, such as `my_package.gpu`, does not tell how deep its file lies.
+            Component::Normal(name) if !name.to_string_lossy().contains('.') => site += "/..",
+            _ => return Err(bad_dir(module_dir, "is not that of a Python package").help(fix)),
+        }
+    }
+    if !has_run_paths(build) {
+        return Ok(());
+    }
+    let mut dirs = Vec::new();
+    for library in shipped_libraries() {
+        for dir in wheel_dirs(library.product, build.version().major) {
+            paths::push_new(&mut dirs, PathBuf::from(format!("{site}/{dir}")));
+        }
+    }
+    // cuDNN's wheel depends on cuBLAS's, so this one is sure to be there.
+    emit(build, &dirs, &[catalog::library("cublasLt")?])
+}

@@ -1,0 +1,72 @@
+//! The libraries that come with the operating system.
+
+use std::path::{Path, PathBuf};
+
+use crate::environment::Context;
+use crate::sys::{paths, patterns, words};
+
+pub(super) const GNU_CXX_LIBRARY: &str = "stdc++";
+
+/// The parts of glibc and of GCC's runtime, and the driver's own libraries. A program must get the machine's.
+const ALWAYS_THE_MACHINES: [&str; 11] = [
+    "ld-*.so*",
+    "ld64.so*",
+    "libc.so*",
+    "libdl.so*",
+    "libm.so*",
+    "libpthread.so*",
+    "librt.so*",
+    "libutil.so*",
+    "libgcc_s.so*",
+    "libstdc++.so*",
+    "libnvidia-*",
+];
+
+/// The C++ library's name. `CXXSTDLIB` sets it as it does for `cc`, where an empty value means none.
+pub(super) fn cxx_library(cx: &Context) -> Option<String> {
+    match cx.setting_or_empty("CXXSTDLIB") {
+        // A second line would be a directive of its own.
+        Some(setting) => setting.value.lines().next().map(str::to_owned),
+        None => Some(GNU_CXX_LIBRARY.to_owned()),
+    }
+}
+
+/// What NVIDIA's static libraries and the host code of kernels need from the system.
+pub(super) fn libraries(cx: &Context) -> Vec<String> {
+    if cx.target.is_windows() {
+        return words::owned(["user32", "ws2_32"]);
+    }
+    let mut names = Vec::from_iter(cxx_library(cx));
+    names.extend(words::owned(["dl", "rt", "pthread", "m"]));
+    names
+}
+
+/// The directories that Linux's loader searches with no setting at all.
+fn default_dirs(cx: &Context) -> Vec<PathBuf> {
+    let multiarch = cx.target.multiarch();
+    let mut dirs = Vec::new();
+    for below in [&format!("lib/{multiarch}"), "lib64", "lib"] {
+        dirs.push(cx.system_path(&format!("usr/{below}")));
+        dirs.push(cx.system_path(below));
+    }
+    dirs
+}
+
+pub(super) fn is_default_dir(cx: &Context, dir: &Path) -> bool {
+    let real = paths::resolved(dir);
+    default_dirs(cx)
+        .iter()
+        .any(|known| paths::resolved(known) == real)
+}
+
+/// The file of this name in the loader's default directories.
+pub(super) fn find(cx: &Context, file_name: &str) -> Option<PathBuf> {
+    let mut files = default_dirs(cx).into_iter().map(|dir| dir.join(file_name));
+    files.find(|file| file.is_file())
+}
+
+/// Whether a program gets this library from the system it runs on, so that it is neither staged nor shipped.
+pub(super) fn provides(cx: &Context, file_name: &str) -> bool {
+    let is_fixed = |pattern: &&str| patterns::matches(pattern, file_name);
+    ALWAYS_THE_MACHINES.iter().any(is_fixed) || find(cx, file_name).is_some()
+}
