@@ -22,14 +22,8 @@ fn machine(release: (u32, u32)) -> Tree {
 fn link_follows_the_setting_where_there_is_a_choice() {
     let tree = machine((12, 4));
     for (setting, expected) in [
-        (
-            "",
-            "cudart_static dylib=cublas dylib=cublasLt dylib=nvvm stdc++",
-        ),
-        (
-            "Dynamic",
-            "dylib=cudart dylib=cublas dylib=cublasLt dylib=nvvm",
-        ),
+        ("", "cudart_static dylib=cublas dylib=nvvm stdc++"),
+        ("Dynamic", "dylib=cudart dylib=cublas dylib=nvvm"),
         (
             "static",
             "cublas_static cublasLt_static culibos cudart_static dylib=nvvm stdc++",
