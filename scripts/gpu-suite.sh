@@ -30,7 +30,7 @@ if [ -n "$(ls -A "$dir" 2>/dev/null)" ] && [ ! -e "$dir/.gpu-suite" ]; then
     echo "error: $dir holds other files; name a new or empty directory" >&2
     exit 1
 fi
-scripts/toolkits.sh conda-12.9 cuobjdump
+scripts/toolkits.sh conda-12.9 cuobjdump candle-sources
 export CUDAARCHS=${CUDAARCHS:-all-major}
 unset CUDA_BUILD_KERNELS
 mkdir -p "$dir"
@@ -44,29 +44,22 @@ take() {
     done
 }
 
-# Prints the directory of a package from crates.io, which Cargo downloads.
-crate_source() {
-    local package=$CARGO_TARGET_DIR/tmp/fetch-$1
-    mkdir -p "$package/src"
-    touch "$package/src/lib.rs"
-    printf '[package]\nname = "fetch"\nedition = "2024"\n[workspace]\n[dependencies]\n%s = "=%s"\n' "$1" "$2" >"$package/Cargo.toml"
-    cargo metadata --quiet --format-version 1 --manifest-path "$package/Cargo.toml" |
-        grep -o "\"manifest_path\":\"[^\"]*/$1-$2/" | cut -d'"' -f4
-}
-
 CUDA_PATH=$toolkits/conda-12.9 cargo build --quiet "${suite[@]}"
 take cuda-12 linked embedded
 take . machine
-CUDA_PATH=$toolkits/wheels-13.0 cargo build --quiet "${suite[@]}"
+export CUDA_PATH=$toolkits/wheels-13.0
+cargo build --quiet "${suite[@]}"
 take cuda-13 linked embedded
-CUDA_PATH=$toolkits/wheels-13.0 cargo build --quiet --manifest-path example-sys/Cargo.toml --examples
+# Every GPU but the oldest must compile this build's PTX, as it would if it were newer than the toolkit.
+CUDAARCHS=75 cargo build --quiet "${suite[@]}"
+take from-ptx linked embedded
+cargo build --quiet --manifest-path example-sys/Cargo.toml --examples
 take examples examples/{tree,fallback}
 cargo build --quiet --all-features
 take . cuda-build
 
 rm -rf "$dir/sources"
 install -D --mode 644 --target-directory "$dir/sources" gpu-suite/cuda/{squares,matmul}.cu
-candle=$(crate_source candle-kernels 0.11.1)
-cp -r "$candle/src" "$dir/sources/candle"
+cp -r "$toolkits/candle-sources" "$dir/sources/candle"
 install gpu-suite/{run,nvcc-for-cc} "$toolkits/cuobjdump/nvidia/cu13/bin/cuobjdump" "$dir"
 echo "built $dir ($(du -sh "$dir" | cut -f1)); start $dir/run on a machine with a GPU"
