@@ -1,81 +1,75 @@
-//! Times each feature beside its peers; `scripts/bench.sh` runs it.
+//! Times each feature beside its peers. `scripts/bench.sh` runs it and describes the arguments.
 
+mod bindings;
 mod builds;
+mod edits;
 mod finding;
 mod loading;
+mod project;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/support/mod.rs"]
 mod support;
+mod timing;
+mod tools;
+mod workload;
 
-use std::time::{Duration, Instant};
+use std::process::ExitCode;
 
-fn once<T>(work: impl FnOnce() -> T) -> Duration {
-    let start = Instant::now();
-    std::hint::black_box(work());
-    start.elapsed()
+const COMMAND: &str = env!("CARGO_BIN_EXE_cuda-build");
+
+/// How the code that a group measures is built in real use.
+#[derive(Clone, Copy, PartialEq)]
+enum Profile {
+    /// As a build script is.
+    Unoptimised,
+    /// As the command and a final program are.
+    Optimised,
 }
 
-fn median(runs: usize, mut measure: impl FnMut() -> Duration) -> Duration {
-    let mut times: Vec<Duration> = (0..runs).map(|_| measure()).collect();
-    times.sort();
-    times[runs / 2]
-}
+use Profile::{Optimised, Unoptimised};
 
-/// The time of one call, from batches of `calls`.
-fn each<T>(calls: u32, mut work: impl FnMut() -> T) -> Duration {
-    median(9, || {
-        once(|| (0..calls).for_each(|_| drop(std::hint::black_box(work()))))
-    }) / calls
-}
+const GROUPS: &[(&str, Profile, fn())] = &[
+    ("compile-time", Unoptimised, builds::compile_time),
+    ("candle-builds", Unoptimised, builds::candle),
+    ("small-builds", Unoptimised, builds::small_kernels),
+    ("reruns", Unoptimised, builds::reruns),
+    ("candle-edits", Unoptimised, edits::candle),
+    ("ggml-edits", Unoptimised, edits::ggml),
+    ("cutlass-edits", Unoptimised, edits::cutlass),
+    ("finding", Unoptimised, finding::library),
+    ("bindings", Unoptimised, bindings::run),
+    ("commands", Optimised, finding::command),
+    ("loading", Optimised, loading::run),
+];
 
-fn report(what: &str, ours: Duration, peers: &[(&str, Duration)]) {
-    let compared = |(name, theirs): &(&str, Duration)| {
-        format!(
-            "   {name} {theirs:.2?} ({:.2}x)",
-            theirs.div_duration_f64(ours)
-        )
-    };
-    println!(
-        "{what:<62}{ours:>10.2?}{}",
-        peers.iter().map(compared).collect::<String>()
-    );
-}
-
-fn main() {
-    let names: Vec<String> = std::env::args()
-        .skip(1)
-        .filter(|argument| argument != "--bench")
-        .collect();
-    if let [flag, how, name] = &names[..]
-        && flag == "--first-load"
-    {
-        return loading::first_load(how, name);
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    if loading::serve(&arguments) {
+        return ExitCode::SUCCESS;
     }
-    let in_build_scripts: [(&str, fn()); 2] = [
-        ("finding", finding::searches),
-        ("linking", finding::directives),
-    ];
-    let others: [(&str, fn()); 4] = [
-        ("loading", loading::run),
-        ("compile-time", builds::compile_time),
-        ("candle", builds::candle),
-        ("small-kernels", builds::small_kernels),
-    ];
-    let is_optimised = !cfg!(debug_assertions);
-    for (name, run) in in_build_scripts
-        .iter()
-        .chain(others.iter().filter(|_| is_optimised))
-    {
-        if names.is_empty() || names.iter().any(|wanted| wanted == name) {
-            println!(
-                "\n{name}{}",
-                if is_optimised {
-                    ""
-                } else {
-                    ", unoptimised as in a build script"
-                }
-            );
+
+    let known: Vec<&str> = GROUPS.iter().map(|(name, ..)| *name).collect();
+    let mut wanted = Vec::new();
+    for argument in &arguments {
+        if known.contains(&argument.as_str()) {
+            wanted.push(argument.as_str());
+        } else if !["--bench", "--cpu", "--smoke"].contains(&argument.as_str()) {
+            eprintln!("{argument} is no group; there are {}", known.join(", "));
+            return ExitCode::from(2);
+        }
+    }
+
+    let own_profile = if cfg!(debug_assertions) {
+        Unoptimised
+    } else {
+        Optimised
+    };
+    for (name, profile, run) in GROUPS {
+        let is_wanted = wanted.is_empty() || wanted.contains(name);
+        if is_wanted && (*profile == own_profile || timing::is_smoke_test()) {
+            println!("\n{name}");
             run();
         }
     }
+    ExitCode::SUCCESS
 }

@@ -1,0 +1,48 @@
+//! Bindings, against plain bindgen on the same headers.
+
+use cuda_build::Toolkit;
+use cuda_build::bindgen::{self, Builder};
+
+use crate::support::*;
+use crate::timing::{median, once, report};
+
+fn compare(cuda: &Toolkit, libraries: &[&str], headers: &[&str]) {
+    let includes = headers.iter().map(|name| format!("#include <{name}>\n"));
+    let wrapper: String = includes.collect();
+    let generate = |builder: Builder| {
+        let builder = builder.header_contents("wrapper.h", &wrapper);
+        builder.generate().unwrap().to_string()
+    };
+    let ours = || generate(cuda.bindgen(libraries).unwrap());
+    let plain = || {
+        let dirs = cuda.include_dirs().iter();
+        let options = dirs.map(|dir| format!("-I{}", dir.display()));
+        generate(bindgen::builder().clang_args(options))
+    };
+    // The first call of a process also loads libclang.
+    let size = plain().len() / 1000;
+    report(
+        &format!("{} ({size} kB from plain bindgen)", libraries.join(", ")),
+        median(5, || once(ours)),
+        &[("plain bindgen", median(5, || once(plain)))],
+    );
+}
+
+pub(crate) fn run() {
+    let tree = Tree::new();
+    let cuda = tree.real("wheels-13.0-math", &[]);
+    compare(&cuda, &["cudart"], &["cuda_runtime_api.h"]);
+    compare(&cuda, &["cublas"], &["cublas_v2.h"]);
+    let libraries = ["cuda", "cudart", "cublas", "cublasLt", "curand"];
+    let headers = [
+        "cuda.h",
+        "cuda_runtime_api.h",
+        "cublas_v2.h",
+        "cublasXt.h",
+        "cublasLt.h",
+        "curand.h",
+    ];
+    compare(&cuda, &libraries, &headers);
+    let table = median(3, || once(|| cuda.driver_api().generate().unwrap()));
+    report("driver_api, all functions", table, &[]);
+}
