@@ -28,8 +28,9 @@ mod sys;
 
 mod environment;
 
-pub mod catalog;
 mod object;
+
+pub mod catalog;
 
 mod compat;
 
@@ -55,8 +56,9 @@ mod kernels;
 #[cfg(feature = "bindgen")]
 mod bindings;
 
-mod config;
 mod toolkit;
+
+mod config;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]

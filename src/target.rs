@@ -74,6 +74,10 @@ impl Target {
         self.platform.os == Os::Windows
     }
 
+    pub(crate) fn is_msvc(&self) -> bool {
+        self.triple.ends_with("-msvc")
+    }
+
     /// Debian's name for the platform, which is also the prefix of its cross compilers.
     pub(crate) fn multiarch(&self) -> String {
         format!(

@@ -13,7 +13,7 @@ use crate::discovery::FoundVia;
 use crate::error::Result;
 #[cfg(feature = "kernels")]
 use crate::kernels::Kernels;
-use crate::link::{self, closure::Linkage};
+use crate::link::{self, Linkage};
 use crate::parts::{Located, Nvrtc, Search, requirement};
 use crate::sys::words;
 use crate::toolchain;
@@ -171,8 +171,11 @@ impl Toolkit {
     /// # Errors
     /// It is missing, its version is outside the range, or its version cannot be read.
     pub fn require(&self, name: &str, range: &str) -> Result<Version> {
-        let product = catalog::product_named(name)?;
-        let version = requirement::check(self.build.finder(), product, range)?;
+        let product = catalog::header_set(name)?;
+        let version = match requirement::check(self.build.finder(), product, range) {
+            Err(_) if self.build.is_for_docs() => requirement::lowest_in(range)?,
+            checked => checked?,
+        };
         dependents::export_add_on(&self.build, product)?;
         self.build.cargo.emit(cfgs::of_product(product, &version));
         Ok(version)

@@ -101,6 +101,16 @@ impl Cargo {
         lock(&self.log).lines.clone()
     }
 
+    /// The warnings so far, a line each.
+    #[cfg(feature = "cli")]
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        let lines = self.lines();
+        let warnings = lines
+            .iter()
+            .filter_map(|line| line.strip_prefix("cargo:warning="));
+        warnings.map(str::to_owned).collect()
+    }
+
     pub(crate) fn emit(&self, batch: Batch) {
         if self.print && !batch.0.is_empty() {
             println!("{}", batch.0.join("\n"));

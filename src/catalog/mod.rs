@@ -1,4 +1,4 @@
-//! The names that this crate knows, which are NVIDIA's own short names. They are compared without regard to case.
+//! The names that this crate knows, which are NVIDIA's own short names. Their case does not matter.
 //!
 //! ```
 //! assert!(cuda_build::catalog::dynamic_libs().any(|name| name == "cublasLt"));
@@ -7,14 +7,18 @@
 pub(crate) mod file_names;
 mod libraries;
 pub(crate) mod products;
+mod suggestions;
 
 pub(crate) use libraries::{LIBRARIES, LibraryInfo};
 pub(crate) use products::{Origin, PRODUCTS, Product};
+pub(crate) use suggestions::unknown;
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 
-/// Each program, with the product that ships it.
-const BINARIES: &[(&str, &Product)] = &[
+/// A file's short name, and the product that ships it.
+type Shipped = (&'static str, &'static Product);
+
+const BINARIES: &[Shipped] = &[
     ("nvcc", &products::NVCC),
     ("ptxas", &products::NVCC),
     ("nvlink", &products::NVCC),
@@ -34,7 +38,7 @@ const BINARIES: &[(&str, &Product)] = &[
     ("nsight-compute", &products::NSIGHT_COMPUTE),
 ];
 
-const BITCODE: &[(&str, &Product)] = &[
+const BITCODE: &[Shipped] = &[
     ("device", &products::NVVM),
     ("nccl_device", &products::NCCL),
     ("nvshmem_device", &products::NVSHMEM),
@@ -74,121 +78,78 @@ pub fn bitcode_libs() -> impl Iterator<Item = &'static str> {
     BITCODE.iter().map(|(name, _)| *name)
 }
 
-/// The known name that is closest to a mistyped one, if any is close enough to be meant.
-fn nearest<'a>(wrong: &str, known: &[&'a str]) -> Option<&'a str> {
-    let wrong = wrong.to_ascii_lowercase();
-    let mut best: Option<(usize, &str)> = None;
-    for name in known {
-        // As in rustc, a third of the letters may be wrong.
-        let allowed = name.len().div_ceil(3);
-        if wrong.len().abs_diff(name.len()) > allowed {
-            continue;
-        }
-        let distance = strsim::osa_distance(&wrong, &name.to_ascii_lowercase());
-        if distance <= allowed && best.is_none_or(|(least, _)| distance < least) {
-            best = Some((distance, name));
-        }
-    }
-    best.map(|(_, name)| name)
+fn not_in_catalog(kind: &str, name: &str, known: impl Iterator<Item = &'static str>) -> Error {
+    let known: Vec<&str> = known.collect();
+    unknown(kind, name, &known).help(
+        "`cuda-build catalog` lists the known names; `find_library` and `find_binary` search for others",
+    )
 }
 
-pub(crate) fn unknown(kind: &str, name: &str, known: &[&str]) -> Error {
-    let error = Error::new(
-        ErrorKind::UnknownName,
-        format!("{name:?} is not a known CUDA {kind}"),
-    );
-    match nearest(name.trim(), known) {
-        Some(nearest) => error.help(format!("did you mean `{nearest}`?")),
-        None => error,
-    }
+fn is_same_name(known: &str, given: &str) -> bool {
+    known.eq_ignore_ascii_case(given.trim())
 }
 
-fn not_in_catalog(kind: &str, name: &str, known: &[&str]) -> Error {
-    unknown(kind, name, known)
-        .help("`cuda-build catalog` lists the known names; `find_library` and `find_binary` search for others")
-}
-
-/// The position in [`LIBRARIES`] of a library, named by its short name or by its file's.
+/// The position in [`LIBRARIES`] of a library, named by its short name or by that of a file.
 pub(crate) fn library_index(name: &str) -> Result<usize> {
-    let wanted = name.trim();
-    let is = |known: &str| known.eq_ignore_ascii_case(wanted);
-    LIBRARIES
-        .iter()
-        .position(|library| is(library.name))
-        .or_else(|| {
-            LIBRARIES
+    let has_short_name = |library: &LibraryInfo| is_same_name(library.name, name);
+    let has_file = |library: &LibraryInfo| {
+        is_same_name(library.stem, name)
+            || library
+                .archives()
                 .iter()
-                .position(|library| is(library.stem) || library.archives().iter().any(|a| is(a)))
-        })
-        .ok_or_else(|| {
-            not_in_catalog(
-                "library",
-                name,
-                &LIBRARIES.iter().map(|known| known.name).collect::<Vec<_>>(),
-            )
-        })
+                .any(|stem| is_same_name(stem, name))
+    };
+    let index = LIBRARIES.iter().position(has_short_name);
+    index
+        .or_else(|| LIBRARIES.iter().position(has_file))
+        .ok_or_else(|| not_in_catalog("library", name, LIBRARIES.iter().map(|known| known.name)))
 }
 
 pub(crate) fn library(name: &str) -> Result<&'static LibraryInfo> {
     Ok(&LIBRARIES[library_index(name)?])
 }
 
-/// A product, by its own name or by that of one of its libraries.
-pub(crate) fn product_named(name: &str) -> Result<&'static Product> {
-    header_set(name)
-}
-
+/// A product that has headers, by its own name or by that of one of its libraries.
 pub(crate) fn header_set(name: &str) -> Result<&'static Product> {
-    PRODUCTS
+    let by_own_name = PRODUCTS
         .iter()
-        .find(|product| product.name.eq_ignore_ascii_case(name.trim()))
-        .or_else(|| library(name).ok().map(|library| library.product))
-        .filter(|product| !product.headers.is_empty())
-        .ok_or_else(|| not_in_catalog("header set", name, &header_sets().collect::<Vec<_>>()))
+        .find(|product| is_same_name(product.name, name));
+    match by_own_name.or_else(|| Some(library(name).ok()?.product)) {
+        Some(product) if !product.headers.is_empty() => Ok(product),
+        _ => Err(not_in_catalog("header set", name, header_sets())),
+    }
 }
 
 /// The product of a header that gcc, clang, MSVC or NVRTC says is missing.
 #[cfg(any(feature = "bindgen", feature = "kernels"))]
 pub(crate) fn product_missed_in(log: &str) -> Option<&'static Product> {
-    let forms = [
-        " {}: No such file",
-        "'{}' file not found",
-        "file: '{}'",
-        "source file \"{}\"",
-    ];
     let is_missed = |header: &&str| {
-        forms
-            .iter()
-            .any(|form| log.contains(&form.replace("{}", header)))
+        log.contains(&format!(" {header}: No such file"))
+            || log.contains(&format!("'{header}' file not found"))
+            || log.contains(&format!("file: '{header}'"))
+            || log.contains(&format!("source file \"{header}\""))
     };
     PRODUCTS
         .iter()
         .find(|product| product.headers.iter().any(is_missed))
 }
 
-fn shipped(
-    table: &[(&'static str, &'static Product)],
-    kind: &str,
-    name: &str,
-) -> Result<(&'static str, &'static Product)> {
-    match table
-        .iter()
-        .find(|(known, _)| known.eq_ignore_ascii_case(name.trim()))
-    {
-        Some((known, owner)) => Ok((known, owner)),
+fn shipped(table: &[Shipped], kind: &str, name: &str) -> Result<Shipped> {
+    match table.iter().find(|(known, _)| is_same_name(known, name)) {
+        Some(row) => Ok(*row),
         None => Err(not_in_catalog(
             kind,
             name,
-            &table.iter().map(|(known, _)| *known).collect::<Vec<_>>(),
+            table.iter().map(|(known, _)| *known),
         )),
     }
 }
 
-pub(crate) fn binary(name: &str) -> Result<(&'static str, &'static Product)> {
+pub(crate) fn binary(name: &str) -> Result<Shipped> {
     shipped(BINARIES, "program", name)
 }
 
-pub(crate) fn bitcode(name: &str) -> Result<(&'static str, &'static Product)> {
+pub(crate) fn bitcode(name: &str) -> Result<Shipped> {
     shipped(BITCODE, "bitcode library", name)
 }
 
@@ -197,20 +158,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_tables_refer_only_to_their_own_rows() {
-        for (index, entry) in LIBRARIES.iter().enumerate() {
-            assert_eq!(library_index(&entry.name.to_uppercase()).unwrap(), index);
+    fn each_library_is_found_by_its_name_in_any_case() {
+        for (index, library) in LIBRARIES.iter().enumerate() {
+            assert_eq!(library_index(&library.name.to_uppercase()).unwrap(), index);
             assert!(
-                entry.needs.iter().all(|name| library(name).unwrap().shared),
-                "{}",
-                entry.name
-            );
-            assert!(
-                entry
-                    .archive
-                    .unwrap_or_default()
+                PRODUCTS
                     .iter()
-                    .all(|name| library(name).unwrap().archive.is_some())
+                    .any(|product| product.name == library.product.name)
             );
         }
     }

@@ -1,217 +1,237 @@
-//! Gathers the doctor's report as JSON, from which the text is made too.
+//! Examines the chosen toolkit, its compilers and the driver.
 
-use std::path::Path;
+use std::error::Error as _;
 
-use serde_json::{Map, Value, json};
-
-use crate::catalog::{self, LIBRARIES, Origin};
+use super::report::{Diagnosis, DriverState, GpuModel, Listed, Part, Parts, PartsByName, Problem};
+use crate::cargo::Build;
+use crate::catalog::{self, LIBRARIES, Origin, products};
 use crate::environment::Context;
-use crate::parts::guard;
+use crate::parts::{DamagedFile, Finder, guard};
 use crate::toolchain::host;
-use crate::{
-    Config, Error, ErrorKind, Installation, Located, Nvrtc, Result, Toolkit, compat, discovery,
-    runtime, version,
-};
+use crate::{Config, Error, ErrorKind, Installation, Located, Result, Toolkit, Version};
+use crate::{compat, discovery, runtime, version};
 
-fn path(path: &Path) -> Value {
-    path.to_string_lossy().into()
+/// `required` is the range of `--require`.
+pub(super) fn examine(config: &Config, required: Option<&str>, cx: &Context) -> Diagnosis {
+    let mut doctor = Doctor(Diagnosis {
+        cuda_build: env!("CARGO_PKG_VERSION"),
+        target: cx.target.triple.clone(),
+        ..Diagnosis::default()
+    });
+    let toolkit = doctor.probe(config, required);
+    let chosen = toolkit.as_ref().map(|toolkit| &toolkit.build.installation);
+    doctor.list_others(cx, chosen);
+    doctor.examine_driver();
+    match &toolkit {
+        Some(toolkit) => doctor.examine_toolkit(toolkit),
+        None => doctor.0.nvrtc = runtime::nvrtc().into(),
+    }
+    let mut diagnosis = doctor.0;
+    diagnosis.usable = diagnosis.problems.is_empty();
+    diagnosis
 }
 
-pub(super) fn problem(error: &Error) -> Value {
-    json!({ "kind": format!("{:?}", error.kind()), "summary": error.summary(), "notes": error.notes(), "fixes": error.fixes() })
-}
+struct Doctor(Diagnosis);
 
-pub(super) fn installation(found: &Installation) -> Value {
-    json!({
-        "root": path(found.root()),
-        "version": found.version().map(ToString::to_string),
-        "layout": found.layout(),
-        "found_via": found.found_via().to_string(),
-        "has_headers": found.has_headers(),
-        "has_compiler": found.has_compiler(),
-        "reason": found.rank_reason(),
-    })
-}
-
-pub(super) fn warnings(toolkit: &Toolkit) -> Vec<String> {
-    toolkit
-        .directives()
-        .iter()
-        .filter_map(|line| line.strip_prefix("cargo:warning="))
-        .map(str::to_owned)
-        .collect()
-}
-
-fn nvrtc(snapshot: &Nvrtc) -> Value {
-    json!({
-        "available": snapshot.available,
-        "diagnostic": snapshot.diagnostic,
-        "library_name": snapshot.library_name,
-        "version": snapshot.version.as_ref().map(ToString::to_string),
-        "ptx": snapshot.ptx,
-        "cubin": snapshot.cubin,
-        "lto_ir": snapshot.lto_ir,
-        "nvvm": snapshot.nvvm,
-        "name_expressions": snapshot.name_expressions,
-    })
-}
-
-#[derive(Default)]
-struct Findings {
-    problems: Vec<Value>,
-    warnings: Vec<String>,
-}
-
-impl Findings {
-    /// A part that is missing is no problem until a crate asks for it.
-    fn note<T>(&mut self, result: Result<T>) -> Option<T> {
-        let is_problem =
-            |error: &&Error| !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotAvailable);
-        let found = result.as_ref().err().filter(is_problem).map(problem);
-        self.problems.extend(found.filter(|found| {
-            self.problems
-                .iter()
-                .all(|known| known["summary"] != found["summary"])
-        }));
-        result.ok()
+impl Doctor {
+    fn add_problem(&mut self, error: &Error) {
+        let problems = &mut self.0.problems;
+        if problems
+            .iter()
+            .all(|known| known.summary != error.summary())
+        {
+            problems.push(Problem::from(error));
+        }
     }
 
-    /// The search is repeated only for a real problem, to find its remedy.
-    fn parts<'a>(
-        &mut self,
-        toolkit: &Toolkit,
-        names: impl Iterator<Item = &'a str>,
-        find: impl Fn(crate::parts::Finder, &str) -> Result<Located>,
-    ) -> Value {
-        let mut parts = Map::new();
-        for name in names {
-            let found =
-                find(toolkit.build.finder().quietly(), name).or_else(|error| match error.kind() {
-                    ErrorKind::Incompatible => find(toolkit.build.finder(), name),
-                    _ => Err(error),
-                });
-            if let Some(found) = self.note(found) {
-                parts.insert(
-                    name.to_owned(),
-                    json!({ "path": path(found.path()), "version": found.version().map(ToString::to_string) }),
-                );
+    /// The value, or `None` with the error as a problem.
+    fn require<T>(&mut self, result: Result<T>) -> Option<T> {
+        result.inspect_err(|error| self.add_problem(error)).ok()
+    }
+
+    fn probe(&mut self, config: &Config, required: Option<&str>) -> Option<Toolkit> {
+        let mut strict = config.clone();
+        if let Some(range) = required {
+            strict.version(range);
+        }
+        // A toolkit that fails a requirement is still the one to describe.
+        let passed = self.require(strict.probe());
+        passed.or_else(|| config.clone().require_headers(false).probe().ok())
+    }
+
+    fn list_others(&mut self, cx: &Context, chosen: Option<&Installation>) {
+        let all = discovery::all(cx, None);
+        for other in &all.found {
+            if chosen.is_none_or(|chosen| !chosen.is_same_as(other)) {
+                self.0.candidates.push(Listed::from(other));
             }
         }
-        parts.into()
+        self.0.skipped = all.skipped;
     }
 
-    fn examine_parts(&mut self, toolkit: &Toolkit) -> Value {
-        let shared = LIBRARIES
-            .iter()
-            .filter(|library| library.shared && library.product.origin != Origin::Driver);
-        let quiet = toolkit.build.finder().quietly();
-        if let Ok(linker) = catalog::library("nvJitLink").and_then(|library| quiet.shared(library))
-        {
-            self.note(guard::jit_linker_fits_toolkit(
-                toolkit.build.finder(),
-                &linker,
-            ));
+    fn examine_driver(&mut self) {
+        let library = runtime::load("cuda").ok();
+        let gpus = runtime::usable_gpus();
+        self.0.driver = DriverState {
+            cuda_version: runtime::driver_version()
+                .ok()
+                .as_ref()
+                .map(Version::to_string),
+            path: library.map(|library| library.path().display().to_string()),
+            diagnostic: gpus.as_ref().err().map(|why| why.summary().to_owned()),
+        };
+        match gpus {
+            Ok(gpus) => {
+                for gpu in gpus {
+                    let (name, capability) = (gpu.name.clone(), gpu.capability);
+                    self.0.gpus.push(GpuModel { name, capability });
+                }
+            }
+            // A build needs no driver and no GPU, but a broken driver hides the architecture.
+            Err(why) if why.kind() == ErrorKind::Incompatible => self.add_problem(&why),
+            Err(_) => {}
         }
-        json!({
-            "header": self.parts(toolkit, catalog::header_sets(), |finder, name| finder.header_dir(catalog::header_set(name)?)),
-            "dynamic": self.parts(toolkit, shared.map(|library| library.name), |finder, name| finder.shared(catalog::library(name)?)),
-            "static": self.parts(toolkit, catalog::static_libs(), |finder, name| finder.archive(catalog::library(name)?)),
-            "bitcode": self.parts(toolkit, catalog::bitcode_libs(), |finder, name| finder.bitcode(name, None)),
-            "binary": self.parts(toolkit, catalog::binaries(), |finder, name| finder.binary(name)),
-        })
     }
 
-    fn examine_compiler(&mut self, toolkit: &Toolkit, report: &mut Value) {
-        let Some(nvcc) = toolkit
-            .can_compile()
-            .then(|| self.note(toolkit.build.compiler()))
-            .flatten()
-        else {
+    fn examine_toolkit(&mut self, toolkit: &Toolkit) {
+        let build = &toolkit.build;
+        let chosen = Listed::from(&build.installation);
+        self.0.root = Some(chosen.root);
+        self.0.version = chosen.version;
+        self.0.layout = Some(chosen.layout);
+        self.0.found_via = Some(chosen.found_via);
+        self.0.reason = Some(chosen.reason);
+        self.0.parts = Some(self.examine_parts(build.finder()));
+        self.examine_nvrtc(toolkit);
+        if toolkit.can_compile() {
+            self.examine_compiler(toolkit);
+        }
+        self.0.warnings.extend(build.cargo.warnings());
+        self.0.warnings.extend(warning_about_old_driver(build));
+    }
+
+    fn examine_parts(&mut self, finder: Finder) -> Parts {
+        let is_in_toolkit = |name: &&str| {
+            LIBRARIES
+                .iter()
+                .any(|library| library.name == *name && library.product.origin != Origin::Driver)
+        };
+        let shared = catalog::dynamic_libs().filter(is_in_toolkit);
+        Parts {
+            header: self.find_all(finder, catalog::header_sets(), |finder, name| {
+                finder.header_dir(catalog::header_set(name)?)
+            }),
+            dynamic: self.find_all(finder, shared, |finder, name| {
+                let found = finder.shared(catalog::library(name)?)?;
+                if name == "nvJitLink" {
+                    guard::jit_linker_fits_toolkit(finder, &found)?;
+                }
+                Ok(found)
+            }),
+            r#static: self.find_all(finder, catalog::static_libs(), |finder, name| {
+                finder.archive(catalog::library(name)?)
+            }),
+            bitcode: self.find_all(finder, catalog::bitcode_libs(), |finder, name| {
+                finder.bitcode(name, None)
+            }),
+            binary: self.find_all(finder, catalog::binaries(), |finder, name| {
+                finder.binary(name)
+            }),
+        }
+    }
+
+    fn find_all(
+        &mut self,
+        finder: Finder,
+        names: impl Iterator<Item = &'static str>,
+        find: fn(Finder, &str) -> Result<Located>,
+    ) -> PartsByName {
+        let mut parts = PartsByName::new();
+        for name in names {
+            match find(finder.quietly(), name) {
+                Ok(found) => {
+                    parts.insert(name, Part::from(&found));
+                }
+                Err(error) if is_only_absent(&error) => {}
+                // The search is repeated, this time with its remedies.
+                Err(_) => {
+                    self.require(find(finder, name));
+                }
+            }
+        }
+        parts
+    }
+
+    fn examine_nvrtc(&mut self, toolkit: &Toolkit) {
+        let nvrtc = toolkit.nvrtc();
+        let finder = toolkit.build.finder().quietly();
+        let is_installed =
+            catalog::library("nvrtc").is_ok_and(|library| finder.shared(library).is_ok());
+        if is_installed && let Some(why) = &nvrtc.diagnostic {
+            self.0.warnings.push(why.clone());
+        }
+        self.0.nvrtc = nvrtc.into();
+    }
+
+    fn examine_compiler(&mut self, toolkit: &Toolkit) {
+        let build = &toolkit.build;
+        let Some(nvcc) = self.require(build.compiler()) else {
             return;
         };
-        report["nvcc"] = json!({ "path": path(nvcc.path()), "version": nvcc.version().map(ToString::to_string) });
-        report["archs"] = json!(toolkit.supported_archs().unwrap_or_default());
-        if let Ok(cudadevrt) = catalog::library("cudadevrt")
-            .and_then(|library| toolkit.build.finder().quietly().archive(library))
+        self.0.nvcc = Some(Part::from(nvcc));
+        self.0.archs = self.require(toolkit.supported_archs()).unwrap_or_default();
+
+        // Without any of these, nvcc runs and compiles nothing.
+        let finder = build.finder();
+        self.require(finder.binary("cicc"));
+        self.require(finder.binary("ptxas"));
+        self.require(finder.bitcode("device", None));
+        self.require(finder.header_dir(&products::CRT));
+
+        if let Ok(library) = catalog::library("cudadevrt")
+            && let Ok(cudadevrt) = finder.quietly().archive(library)
         {
-            self.note(guard::device_runtime_fits(
-                toolkit.build.finder(),
-                &cudadevrt,
-            ));
+            self.require(guard::device_runtime_fits(finder, &cudadevrt));
         }
-        match host::choose(&toolkit.build, None) {
-            Err(missing) if missing.kind() == ErrorKind::NotFound => {
-                self.warnings.push(missing.to_string())
-            }
-            chosen => {
-                report["host_compiler"] =
-                    json!(self.note(chosen).map(|compiler| compiler.to_string()))
-            }
+        match host::choose(build, None) {
+            // A crate that only links needs none.
+            Err(missing) if is_only_absent(&missing) => self.0.warnings.push(missing.to_string()),
+            chosen => self.0.host_compiler = self.require(chosen).map(|host| host.to_string()),
         }
     }
 }
 
-pub(super) fn examine(config: &Config, cx: &Context) -> Value {
-    let (mut findings, candidates) = (Findings::default(), discovery::all(cx, None));
-    let toolkit = config
-        .probe()
-        .inspect_err(|error| findings.problems.push(problem(error)))
-        .ok();
-    // A toolkit that fails `--require` is still the one to describe.
-    let toolkit = toolkit.or_else(|| {
-        config
-            .clone()
-            .version("*")
-            .require_headers(false)
-            .probe()
-            .ok()
-    });
-    let chosen = toolkit.as_ref().map(|toolkit| &toolkit.build.installation);
-    let others = candidates
-        .found
-        .iter()
-        .filter(|other| chosen.is_none_or(|chosen| chosen.prefix.real != other.prefix.real));
-    let gpus = runtime::usable_gpus().unwrap_or_default().iter();
-    let driver = runtime::driver_version();
-    let mut report = json!({
-        "cuda_build": env!("CARGO_PKG_VERSION"),
-        "target": cx.target.triple,
-        "root": chosen.map(|chosen| path(chosen.root())),
-        "version": toolkit.as_ref().map(|toolkit| toolkit.version().to_string()),
-        "layout": chosen.map(Installation::layout),
-        "found_via": chosen.map(|chosen| chosen.found_via().to_string()),
-        "reason": chosen.map(Installation::rank_reason),
-        "parts": toolkit.as_ref().map(|toolkit| findings.examine_parts(toolkit)),
-        "nvcc": null,
-        "archs": [],
-        "host_compiler": null,
-        "nvrtc": nvrtc(&toolkit.as_ref().map_or_else(runtime::nvrtc, Toolkit::nvrtc)),
-        "driver": {
-            "cuda_version": driver.as_ref().ok().map(ToString::to_string),
-            "path": runtime::load("cuda").ok().map(|driver| path(driver.path())),
-            "diagnostic": runtime::usable_gpus().err().map(|why| why.summary().to_owned()),
-        },
-        "gpus": gpus.map(|gpu| json!({ "name": gpu.name, "capability": gpu.capability })).collect::<Value>(),
-        "candidates": others.map(installation).collect::<Value>(),
-        "skipped": candidates.skipped,
-    });
-    if let Some(toolkit) = &toolkit {
-        findings.examine_compiler(toolkit, &mut report);
-        findings.warnings.extend(warnings(toolkit));
-        if let Some(driver) = driver
-            .ok()
-            .filter(|driver| driver.major < toolkit.version().major && !cx.is_cross())
-        {
-            let (newest, needed) = (
-                version::release(&driver),
-                compat::oldest_driver(toolkit.version().major),
-            );
-            findings.warnings.push(format!(
-                "this machine's driver runs up to CUDA {newest}; programs built with this toolkit need driver {needed}"
-            ));
-        }
+/// A part that is not installed is no problem until a crate asks for it. A damaged one is.
+fn is_only_absent(error: &Error) -> bool {
+    let is_damaged = error
+        .source()
+        .is_some_and(|source| source.is::<DamagedFile>());
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotAvailable) && !is_damaged
+}
+
+/// What this machine's driver cannot run of what the toolkit builds.
+fn warning_about_old_driver(build: &Build) -> Option<String> {
+    if build.cx.is_cross() {
+        return None;
     }
-    report["usable"] = findings.problems.is_empty().into();
-    (report["problems"], report["warnings"]) = (findings.problems.into(), findings.warnings.into());
-    report
+    let supported = runtime::driver_version().ok()?;
+    let driver = format!(
+        "this machine's driver runs up to CUDA {}",
+        version::release(&supported)
+    );
+    let major = build.installation.major()?;
+    if supported.major < major {
+        let needed = compat::oldest_driver(major);
+        return Some(format!(
+            "{driver}; programs built with this toolkit need driver {needed}"
+        ));
+    }
+    let release = build
+        .installation
+        .version()
+        .filter(|release| supported < **release)?;
+    let needed = compat::oldest_driver_for_ptx(release);
+    Some(format!(
+        "{driver}; it runs this toolkit's native code, but cannot load its PTX, which needs driver {needed}"
+    ))
 }

@@ -3,24 +3,25 @@
 mod bundle;
 mod compile_commands;
 mod doctor;
+mod find;
 mod render;
+mod report;
 
-use std::io::Write;
+use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand, ValueEnum};
-use serde_json::Value;
+use clap::{Parser, Subcommand};
+use report::{Listed, Problem};
 
+use crate::discovery::choice;
 use crate::environment::{Context, Environment};
-use crate::{Config, Located, Result, catalog, parts};
+use crate::{Config, Result};
 
 #[derive(Parser)]
-#[command(
-    name = "cuda-build",
-    version,
-    about = "Shows which CUDA toolkit build scripts will use, and what is wrong with it"
-)]
-struct Arguments {
+#[command(name = "cuda-build", version)]
+#[command(about = "Shows which CUDA toolkit build scripts will use, and what is wrong with it")]
+struct CommandLine {
     /// Look for files for this Rust target instead of this machine
     #[arg(long, global = true, value_name = "TRIPLE")]
     target: Option<String>,
@@ -42,11 +43,11 @@ enum Command {
     /// Print the path of one part of the chosen toolkit
     Find {
         #[arg(ignore_case = true)]
-        kind: Kind,
+        kind: find::PartKind,
         /// A name from `cuda-build catalog`
         name: String,
     },
-    /// List every installation, best first
+    /// List every installation that CUDA_BUILD_VERSION allows, best first
     List {
         /// Print JSON
         #[arg(long)]
@@ -58,110 +59,67 @@ enum Command {
     CompileCommands {
         /// The package or workspace
         #[arg(default_value = ".")]
-        dir: std::path::PathBuf,
+        dir: PathBuf,
     },
     /// List the names that `find` knows
     Catalog,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Kind {
-    Header,
-    Static,
-    Dynamic,
-    Bitcode,
-    Binary,
+fn as_json(report: &impl serde::Serialize) -> Result<String> {
+    Ok(serde_json::to_string_pretty(report).map_err(io::Error::from)?)
 }
 
-fn find(config: &mut Config, cx: &Context, kind: Kind, name: &str) -> Result<Located> {
-    // The name is checked first, so that a typo is not reported as a missing toolkit.
-    match kind {
-        Kind::Header => drop(catalog::header_set(name)?),
-        Kind::Bitcode => drop(catalog::bitcode(name)?),
-        Kind::Binary => drop(catalog::binary(name)?),
-        Kind::Dynamic if catalog::library(name)?.product.origin == catalog::Origin::Driver => {
-            return parts::driver(cx, catalog::library(name)?);
+fn run(command: Command, target: Option<&str>) -> Result<ExitCode> {
+    // The command examines this machine, even where that machine makes documentation.
+    let environment = Environment::current().var("DOCS_RS", "");
+    let cx = Context::new(environment.clone(), target);
+    let mut config = Config::new();
+    config
+        .environment(environment)
+        .cargo_metadata(false)
+        .target(&cx.target.triple);
+
+    let mut status = ExitCode::SUCCESS;
+    let text = match command {
+        Command::Doctor { json, require } => {
+            let diagnosis = doctor::examine(&config, require.as_deref(), &cx);
+            if !diagnosis.usable {
+                status = ExitCode::FAILURE;
+            }
+            if json {
+                as_json(&diagnosis)?
+            } else {
+                render::diagnosis(&diagnosis)
+            }
         }
-        Kind::Dynamic | Kind::Static => drop(catalog::library(name)?),
-    }
-    let toolkit = config.require_headers(false).probe()?;
-    let found = match kind {
-        Kind::Header => toolkit.header_dir(name),
-        Kind::Static => toolkit.static_lib(name),
-        Kind::Dynamic => toolkit.dynamic_lib(name),
-        Kind::Bitcode => toolkit.bitcode(name),
-        Kind::Binary => toolkit.binary(name),
+        Command::Find { kind, name } => {
+            let found = find::run(&mut config, &cx, kind, &name)?;
+            found.path().display().to_string()
+        }
+        Command::List { json } => {
+            let found = choice::allowed(&cx, None)?;
+            let listed: Vec<Listed> = found.iter().map(Listed::from).collect();
+            if json {
+                as_json(&listed)?
+            } else {
+                render::list(&listed)
+            }
+        }
+        Command::Bundle(arguments) => bundle::run(&arguments, &mut config, &cx)?,
+        Command::CompileCommands { dir } => compile_commands::run(&dir)?,
+        Command::Catalog => render::catalog(),
     };
-    for warning in doctor::warnings(&toolkit) {
-        let _ = writeln!(anstream::stderr(), "{}", render::warning(&warning));
-    }
-    found
+    // A closed pipe is the reader's choice, and no failure of ours.
+    let _ = writeln!(anstream::stdout(), "{text}");
+    Ok(status)
 }
 
 /// Runs the command with the process's arguments.
 pub fn main() -> ExitCode {
-    let Arguments { target, command } = Arguments::parse();
-    let cx = Context::new(Environment::current(), target.as_deref());
-    let mut config = Config::new();
-    config.cargo_metadata(false).target(&cx.target.triple);
-    let (text, is_good) = match command {
-        Command::Doctor { json, require } => {
-            if let Some(range) = require {
-                config.version(&range);
-            }
-            let report = doctor::examine(&config, &cx);
-            (
-                if json {
-                    format!("{report:#}")
-                } else {
-                    render::doctor(&report)
-                },
-                report["usable"] == true,
-            )
-        }
-        Command::Find { kind, name } => match find(&mut config, &cx, kind, &name) {
-            Ok(found) => (found.path().display().to_string(), true),
-            Err(error) => {
-                let _ = writeln!(
-                    anstream::stderr(),
-                    "{}",
-                    render::problem("error", &doctor::problem(&error))
-                );
-                return ExitCode::FAILURE;
-            }
-        },
-        Command::List { json } => {
-            let installations: Value = config
-                .find_toolkits()
-                .iter()
-                .map(doctor::installation)
-                .collect();
-            (
-                if json {
-                    format!("{installations:#}")
-                } else {
-                    render::list(&installations)
-                },
-                true,
-            )
-        }
-        Command::Bundle(arguments) => match bundle::run(&arguments, &mut config, &cx) {
-            Ok(text) => (text, true),
-            Err(error) => {
-                eprintln!("{}", render::problem("error", &doctor::problem(&error)));
-                return ExitCode::FAILURE;
-            }
-        },
-        Command::CompileCommands { dir } => match compile_commands::run(&dir) {
-            Ok(text) => (text, true),
-            Err(error) => {
-                eprintln!("{}", render::problem("error", &doctor::problem(&error)));
-                return ExitCode::FAILURE;
-            }
-        },
-        Command::Catalog => (render::catalog(), true),
-    };
-    // A closed pipe is the reader's choice, and no failure of ours.
-    let _ = writeln!(anstream::stdout(), "{text}");
-    ExitCode::from(u8::from(!is_good))
+    let CommandLine { target, command } = CommandLine::parse();
+    run(command, target.as_deref()).unwrap_or_else(|error| {
+        let report = render::problem("error", &Problem::from(&error));
+        let _ = writeln!(anstream::stderr(), "{report}");
+        ExitCode::FAILURE
+    })
 }

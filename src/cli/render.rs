@@ -1,8 +1,8 @@
 //! The command's text. `anstream` takes the colours out where they are not wanted.
 
 use clap::builder::styling::{AnsiColor, Style};
-use serde_json::Value;
 
+use super::report::{Diagnosis, DriverState, Listed, NvrtcAbilities, PartsByName, Problem};
 use crate::catalog;
 
 const BOLD: Style = Style::new().bold();
@@ -14,32 +14,25 @@ const HELP: Style = AnsiColor::Cyan.on_default().bold();
 const LABEL_WIDTH: usize = 15;
 const LINE_WIDTH: usize = 100;
 
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or("unknown")
-}
-
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
+fn or_unknown(value: &Option<String>) -> &str {
+    value.as_deref().unwrap_or("unknown")
 }
 
 fn row(label: &str, value: &str) -> String {
     let value = if value.is_empty() { "none" } else { value };
-    format!(
-        "{BOLD}{label:<LABEL_WIDTH$}{BOLD:#}{}",
-        value.replace('\n', &format!("\n{:LABEL_WIDTH$}", ""))
-    )
+    let indented = value.replace('\n', &format!("\n{:LABEL_WIDTH$}", ""));
+    format!("{BOLD}{label:<LABEL_WIDTH$}{BOLD:#}{indented}")
 }
 
 /// A list with commas, in lines that fit beside the labels.
-fn wrapped(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+fn wrapped(words: impl IntoIterator<Item = impl ToString>) -> String {
+    let room = LINE_WIDTH - LABEL_WIDTH - ", ,".len();
     let mut lines: Vec<String> = Vec::new();
     for word in words {
-        match lines
-            .last_mut()
-            .filter(|line| LABEL_WIDTH + line.len() + word.as_ref().len() + 3 <= LINE_WIDTH)
-        {
-            Some(line) => *line += &format!(", {}", word.as_ref()),
-            None => lines.push(word.as_ref().to_owned()),
+        let word = word.to_string();
+        match lines.last_mut() {
+            Some(line) if line.len() + word.len() <= room => *line += &format!(", {word}"),
+            _ => lines.push(word),
         }
     }
     lines.join(",\n")
@@ -49,155 +42,157 @@ pub(super) fn warning(message: &str) -> String {
     format!("{WARNING}warning{WARNING:#}: {message}")
 }
 
-pub(super) fn problem(label: &str, problem: &Value) -> String {
-    let mut report = format!("{BAD}{label}{BAD:#}: {}", text(&problem["summary"]));
-    for (label, key, style) in [("note", "notes", BOLD), ("help", "fixes", HELP)] {
-        for line in items(&problem[key]) {
-            report += &format!(
-                "\n  {style}{label}{style:#}: {}",
-                text(line).replace('\n', "\n        ")
-            );
+pub(super) fn problem(label: &str, problem: &Problem) -> String {
+    let mut text = format!("{BAD}{label}{BAD:#}: {}", problem.summary);
+    for (label, style, lines) in [
+        ("note", BOLD, &problem.notes),
+        ("help", HELP, &problem.fixes),
+    ] {
+        for line in lines {
+            let line = line.replace('\n', "\n        ");
+            text += &format!("\n  {style}{label}{style:#}: {line}");
         }
     }
-    report
+    text
 }
 
-pub(super) fn list(installations: &Value) -> String {
-    let width = |key: &str| {
-        items(installations)
-            .iter()
-            .map(|found| text(&found[key]).chars().count())
-            .max()
-            .unwrap_or(0)
-    };
-    let widths = ["version", "root", "layout"].map(|key| (key, width(key)));
-    let line = |found: &Value| {
-        widths
-            .map(|(key, width)| format!("{:width$}  ", text(&found[key])))
-            .concat()
-            + text(&found["reason"])
-    };
-    let lines: Vec<String> = items(installations).iter().map(line).collect();
-    if lines.is_empty() {
-        "none found".to_owned()
-    } else {
-        lines.join("\n")
+pub(super) fn list(installations: &[Listed]) -> String {
+    if installations.is_empty() {
+        return "none found".to_owned();
     }
+    let width = |column: fn(&Listed) -> &str| {
+        let lengths = installations
+            .iter()
+            .map(|found| column(found).chars().count());
+        lengths.max().unwrap_or(0)
+    };
+    let version_width = width(|found| or_unknown(&found.version));
+    let root_width = width(|found| &found.root);
+    let layout_width = width(|found| found.layout);
+    let mut lines = Vec::new();
+    for found in installations {
+        let Listed {
+            root,
+            layout,
+            reason,
+            ..
+        } = found;
+        let version = or_unknown(&found.version);
+        lines.push(format!(
+            "{version:version_width$}  {root:root_width$}  {layout:layout_width$}  {reason}"
+        ));
+    }
+    lines.join("\n")
 }
 
 pub(super) fn catalog() -> String {
-    [
+    let rows = [
         row("header", &wrapped(catalog::header_sets())),
         row("static", &wrapped(catalog::static_libs())),
         row("dynamic", &wrapped(catalog::dynamic_libs())),
         row("bitcode", &wrapped(catalog::bitcode_libs())),
         row("binary", &wrapped(catalog::binaries())),
-    ]
-    .join("\n")
+    ];
+    rows.join("\n")
 }
 
-fn toolkit_rows(report: &Value) -> Vec<String> {
-    let Some(root) = report["root"].as_str() else {
+fn with_versions(parts: &PartsByName) -> String {
+    wrapped(parts.iter().map(|(name, part)| match &part.version {
+        Some(version) => format!("{name} {version}"),
+        None => (*name).to_owned(),
+    }))
+}
+
+fn toolkit_rows(diagnosis: &Diagnosis) -> Vec<String> {
+    let (Some(root), Some(parts)) = (&diagnosis.root, &diagnosis.parts) else {
         return vec![row("toolkit", "")];
     };
-    let parts = |kind: &str, with_versions: bool| {
-        let version = |part: &Value| {
-            part["version"]
-                .as_str()
-                .filter(|_| with_versions)
-                .map(|version| format!(" {version}"))
-        };
-        let parts = report["parts"][kind].as_object().into_iter().flatten();
-        wrapped(parts.map(|(name, part)| format!("{name}{}", version(part).unwrap_or_default())))
+    let version = diagnosis.version.as_deref().unwrap_or("of unknown version");
+    let layout = diagnosis.layout.unwrap_or_default();
+    let reason = or_unknown(&diagnosis.reason);
+    let nvcc = match &diagnosis.nvcc {
+        Some(nvcc) => format!("{} at {}", or_unknown(&nvcc.version), nvcc.path),
+        None => "none usable".to_owned(),
     };
-    let nvcc = report["nvcc"]["path"]
-        .as_str()
-        .map(|path| format!("{} at {path}", text(&report["nvcc"]["version"])));
     vec![
         row(
             "toolkit",
-            &format!(
-                "CUDA {} at {root}\n{}; {}",
-                text(&report["version"]),
-                text(&report["layout"]),
-                text(&report["reason"])
-            ),
+            &format!("CUDA {version} at {root}\n{layout}; {reason}"),
         ),
-        row("headers", &parts("header", false)),
-        row("shared", &parts("dynamic", true)),
-        row("static", &parts("static", false)),
-        row("bitcode", &parts("bitcode", false)),
-        row("programs", &parts("binary", false)),
-        row("nvcc", &nvcc.unwrap_or_else(|| "none usable".to_owned())),
+        row("headers", &wrapped(parts.header.keys())),
+        row("shared", &with_versions(&parts.dynamic)),
+        row("static", &wrapped(parts.r#static.keys())),
+        row("bitcode", &wrapped(parts.bitcode.keys())),
+        row("programs", &wrapped(parts.binary.keys())),
+        row("nvcc", &nvcc),
         row(
             "host compiler",
-            report["host_compiler"].as_str().unwrap_or_default(),
+            diagnosis.host_compiler.as_deref().unwrap_or_default(),
         ),
-        row(
-            "architectures",
-            &wrapped(items(&report["archs"]).iter().map(Value::to_string)),
-        ),
+        row("architectures", &wrapped(&diagnosis.archs)),
     ]
 }
 
-pub(super) fn doctor(report: &Value) -> String {
-    let (nvrtc, driver) = (&report["nvrtc"], &report["driver"]);
-    let abilities = ["ptx", "cubin", "lto_ir", "nvvm", "name_expressions"]
-        .into_iter()
-        .filter(|ability| nvrtc[ability] == true);
-    let nvrtc = nvrtc["library_name"].as_str().map(|name| {
-        format!(
-            "{} in {name}: {}",
-            text(&nvrtc["version"]),
-            wrapped(abilities)
-        )
-    });
-    let gpus = wrapped(
-        items(&report["gpus"])
-            .iter()
-            .map(|gpu| format!("{} (sm_{})", text(&gpu["name"]), gpu["capability"])),
-    );
+fn nvrtc(nvrtc: &NvrtcAbilities) -> String {
+    let Some(name) = &nvrtc.library_name else {
+        return String::new();
+    };
+    let mut abilities = Vec::new();
+    for (ability, has_it) in [
+        ("ptx", nvrtc.ptx),
+        ("cubin", nvrtc.cubin),
+        ("lto_ir", nvrtc.lto_ir),
+        ("nvvm", nvrtc.nvvm),
+        ("name_expressions", nvrtc.name_expressions),
+    ] {
+        if has_it {
+            abilities.push(ability);
+        }
+    }
+    format!(
+        "{} in {name}: {}",
+        or_unknown(&nvrtc.version),
+        wrapped(abilities)
+    )
+}
 
-    let mut lines = vec![row(
-        "cuda-build",
-        &format!(
-            "{} for {}",
-            text(&report["cuda_build"]),
-            text(&report["target"])
-        ),
-    )];
-    lines.extend(toolkit_rows(report));
-    lines.push(row("NVRTC", &nvrtc.unwrap_or_default()));
-    lines.push(row(
-        "driver",
-        &driver["cuda_version"]
-            .as_str()
-            .map(|version| format!("for CUDA {version} at {}", text(&driver["path"])))
-            .unwrap_or_default(),
-    ));
-    lines.push(row(
-        "GPUs",
-        &driver["diagnostic"]
-            .as_str()
-            .map_or(gpus, |why| format!("none ({why})")),
-    ));
-    lines.push(row("other toolkits", &list(&report["candidates"])));
-    lines.extend(
-        items(&report["skipped"])
-            .iter()
-            .map(|skipped| row("", text(skipped))),
-    );
+fn driver(driver: &DriverState) -> String {
+    match &driver.cuda_version {
+        Some(version) => format!("for CUDA {version} at {}", or_unknown(&driver.path)),
+        None => String::new(),
+    }
+}
+
+fn gpus(diagnosis: &Diagnosis) -> String {
+    if let Some(why) = &diagnosis.driver.diagnostic {
+        return format!("none ({why})");
+    }
+    let gpus = diagnosis.gpus.iter();
+    wrapped(gpus.map(|gpu| format!("{} (sm_{})", gpu.name, gpu.capability)))
+}
+
+pub(super) fn diagnosis(diagnosis: &Diagnosis) -> String {
+    let Diagnosis {
+        cuda_build, target, ..
+    } = diagnosis;
+    let mut lines = vec![row("cuda-build", &format!("{cuda_build} for {target}"))];
+    lines.extend(toolkit_rows(diagnosis));
+    lines.push(row("NVRTC", &nvrtc(&diagnosis.nvrtc)));
+    lines.push(row("driver", &driver(&diagnosis.driver)));
+    lines.push(row("GPUs", &gpus(diagnosis)));
+    lines.push(row("other toolkits", &list(&diagnosis.candidates)));
+    for skipped in &diagnosis.skipped {
+        lines.push(row("", skipped));
+    }
     lines.push(String::new());
-    lines.extend(
-        items(&report["warnings"])
-            .iter()
-            .map(|message| warning(text(message))),
-    );
-    lines.extend(
-        items(&report["problems"])
-            .iter()
-            .map(|found| problem("problem", found)),
-    );
-    lines.extend((report["usable"] == true).then(|| format!("{GOOD}no problems{GOOD:#}")));
+    for message in &diagnosis.warnings {
+        lines.push(warning(message));
+    }
+    for found in &diagnosis.problems {
+        lines.push(problem("problem", found));
+    }
+    if diagnosis.usable {
+        lines.push(format!("{GOOD}no problems{GOOD:#}"));
+    }
     lines.join("\n")
 }

@@ -154,12 +154,13 @@ impl<'a> Expander<'a> {
     fn new(cx: &Context, prefix: &'a Prefix, major: Option<u64>) -> Self {
         let target = &cx.target;
         let windows_dir = target.is_windows().then(|| target.windows_dir());
+        let any_major = major.map_or_else(|| "##".to_owned(), |major| major.to_string());
         let placeholders = [
             ("{target}", prefix.target_dir(cx).map(str::to_owned)),
             ("{win}", windows_dir.map(str::to_owned)),
             ("{multiarch}", Some(target.multiarch())),
             ("{cpu}", target.triple.split('-').next().map(str::to_owned)),
-            ("{major}", major.map(|major| major.to_string())),
+            ("{major}", Some(any_major)),
             ("{name}", Some(paths::name_of(&prefix.real).to_owned())),
         ];
         Self {

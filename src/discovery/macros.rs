@@ -1,11 +1,13 @@
 //! Reads version macros from the top of a header.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use semver::Version;
 
+use crate::sys::words;
 use crate::version;
 
 /// Version macros stand near the top. The rest of a header, often over a megabyte, is never read.
@@ -32,9 +34,19 @@ struct Top {
     is_in_conditional: bool,
 }
 
+/// The number that a macro's text starts with. TensorRT's name another macro there.
+fn integer_in(text: &str, earlier: &HashMap<String, u64>) -> Option<u64> {
+    let word = words::identifiers(text).next()?;
+    if word.starts_with(|first: char| first.is_ascii_digit()) {
+        return version::numbers(word).first().copied();
+    }
+    earlier.get(word).copied()
+}
+
 fn read_top(header: &File, names: &[&str]) -> io::Result<Top> {
     let mut reader = BufReader::new(header.take(HEADER_PREFIX));
     let mut values = vec![None; names.len()];
+    let mut integers = HashMap::new();
     let mut depth = 0;
     let mut line = Vec::new();
     while values.contains(&None) {
@@ -51,9 +63,12 @@ fn read_top(header: &File, names: &[&str]) -> io::Result<Top> {
         } else if line.starts_with("#endif") {
             depth -= 1;
         } else if let Some((name, value)) = parse_define(&line)
-            && let Some(index) = names.iter().position(|wanted| *wanted == name)
+            && let Some(number) = integer_in(value, &integers)
         {
-            values[index] = version::numbers(value).first().copied();
+            integers.insert(name.to_owned(), number);
+            if let Some(index) = names.iter().position(|wanted| *wanted == name) {
+                values[index] = Some(number);
+            }
         }
     }
     Ok(Top {

@@ -24,3 +24,5 @@ pub(crate) use finder::Finder;
 pub(crate) use libraries::driver;
 pub use located::Located;
 pub use nvrtc::Nvrtc;
+#[cfg(feature = "cli")]
+pub(crate) use search::DamagedFile;

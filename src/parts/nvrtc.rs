@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use semver::Version;
 
-use crate::error::Error;
+use super::Located;
+use crate::error::{Error, Result};
+use crate::object;
 use crate::sys::paths;
 
 /// The cfgs that [`Toolkit::emit_nvrtc_cfgs`](crate::Toolkit::emit_nvrtc_cfgs) may set.
@@ -45,12 +47,12 @@ pub struct Nvrtc {
 
 impl Nvrtc {
     /// Reads what a look-up found, without loading it.
-    pub(crate) fn from_file(found: crate::error::Result<super::Located>) -> Self {
+    pub(crate) fn from_file(found: Result<Located>) -> Self {
         let library = match found {
             Ok(library) => library,
             Err(why) => return Self::unavailable(&why),
         };
-        let exports = crate::object::exports(library.path()).unwrap_or_default();
+        let exports = object::exports(library.path()).unwrap_or_default();
         let is_exported = |name: &str| exports.iter().any(|export| export == name);
         Self::of(library.path(), library.version(), &is_exported)
     }
@@ -94,8 +96,8 @@ impl Nvrtc {
         }
     }
 
-    /// The cfgs that hold, out of `nvrtc_available`, `nvrtc_ptx`, `nvrtc_cubin`, `nvrtc_lto_ir`, `nvrtc_nvvm` and
-    /// `nvrtc_name_expressions`.
+    /// The cfgs that hold, out of `nvrtc_available`, `nvrtc_ptx`, `nvrtc_cubin`, `nvrtc_lto_ir`,
+    /// `nvrtc_nvvm` and `nvrtc_name_expressions`.
     pub fn cfgs(&self) -> Vec<&'static str> {
         let holds = [
             self.available,
@@ -105,9 +107,12 @@ impl Nvrtc {
             self.nvvm,
             self.name_expressions,
         ];
-        CFGS.into_iter()
-            .zip(holds)
-            .filter_map(|(name, holds)| holds.then_some(name))
-            .collect()
+        let mut cfgs = Vec::new();
+        for (name, holds) in CFGS.into_iter().zip(holds) {
+            if holds {
+                cfgs.push(name);
+            }
+        }
+        cfgs
     }
 }

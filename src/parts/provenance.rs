@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use semver::Version;
 
 use crate::catalog::{LIBRARIES, Product, file_names};
+use crate::compat::{FIRST_MAJOR, LAST_MAJOR};
 use crate::discovery::packages::{self, Package};
 use crate::discovery::{macros, place};
 use crate::environment::Context;
 use crate::object::elf;
+use crate::sys::{paths, patterns};
 use crate::version;
 
 /// No file lies deeper than this in its environment or its `site-packages`.
@@ -40,7 +42,23 @@ pub(crate) fn built_for(path: &Path, product: &Product) -> Option<u64> {
     // Only the nearest environment counts: others often lie inside the base environment.
     let environment = dirs_above(path).find(|dir| dir.join("conda-meta").is_dir());
     let of_environment = environment.and_then(|dir| major_in_conda(dir, product));
-    of_environment.or_else(|| major_of_dependencies(path))
+    of_environment
+        .or_else(|| major_of_dependencies(path))
+        .or_else(|| major_of_directory(path))
+}
+
+/// NVIDIA's packages keep one build for each major, in `lib/12`, `libcutensor/12` or `bin/12.9/x64`.
+fn major_of_directory(path: &Path) -> Option<u64> {
+    for dir in dirs_above(path).take(2) {
+        let name = paths::name_of(dir);
+        let parent = paths::name_of(paths::dir_of(dir));
+        let is_release = patterns::matches("##", name) || patterns::matches("##.#*", name);
+        if is_release && (parent == "bin" || parent.starts_with("lib")) {
+            let major = *version::numbers(name).first()?;
+            return (FIRST_MAJOR..=LAST_MAJOR).contains(&major).then_some(major);
+        }
+    }
+    None
 }
 
 fn major_in_conda(environment: &Path, product: &Product) -> Option<u64> {

@@ -95,3 +95,17 @@ fn known_numbers(version: &Version, finder: Finder, product: &Product) -> Vec<u6
     }
     numbers
 }
+
+/// The version to document a crate for, where the product is not installed.
+pub(crate) fn lowest_in(range: &str) -> Result<Version> {
+    let range = version::range(range)?;
+    let mut inside = Vec::new();
+    for comparator in &range.comparators {
+        let minor = comparator.minor.unwrap_or(0);
+        let named = Version::new(comparator.major, minor, comparator.patch.unwrap_or(0));
+        if range.matches(&named) {
+            inside.push(named);
+        }
+    }
+    Ok(inside.into_iter().min().unwrap_or(Version::new(0, 0, 0)))
+}

@@ -1,7 +1,5 @@
 //! Which toolkit is chosen, and what Cargo is told about it.
 
-use std::time::{Duration, Instant};
-
 use cuda_build::ErrorKind::{
     BadSetting, Incompatible, InsufficientMetadata, NotAvailable, NotFound,
 };
@@ -30,45 +28,29 @@ fn the_first_variable_that_is_set_wins() {
         "CUDACXX",
     ];
     for (index, winner) in order.iter().enumerate() {
-        let value = |at: usize| {
-            [" ", "@a/bin/nvcc", "@b/bin/nvcc"][(at >= index) as usize + (at > index) as usize]
-        };
-        let variables: Vec<_> = order
-            .iter()
-            .enumerate()
-            .map(|(at, name)| (*name, value(at)))
-            .collect();
-        let cuda = tree
-            .config(&variables)
-            .root(tree.path("b"))
-            .probe()
-            .unwrap();
-        assert_eq!(
-            (cuda.root(), cuda.found_via()),
-            (&*tree.path("a"), &FoundVia::Variable((*winner).to_owned()))
-        );
-        assert_eq!(said(&cuda, "warning").len(), order.len() - 1 - index);
-        assert!(
-            order
-                .iter()
-                .all(|name| said(&cuda, "rerun-if-env-changed").contains(&(*name).to_owned()))
-        );
+        let (earlier, later) = (&order[..index], &order[index + 1..]);
+        let mut variables = vec![(*winner, "@a/bin/nvcc")];
+        variables.extend(earlier.iter().map(|name| (*name, " ")));
+        variables.extend(later.iter().map(|name| (*name, "@b/bin/nvcc")));
+
+        let mut config = tree.config(&variables);
+        let cuda = config.root(tree.path("b")).probe().unwrap();
+        assert_eq!(cuda.root(), tree.path("a"));
+        assert_eq!(*cuda.found_via(), FoundVia::Variable(winner.to_string()));
+        assert_eq!(said(&cuda, "warning").len(), later.len());
+        let watched = said(&cuda, "rerun-if-env-changed");
+        assert!(order.iter().all(|name| watched.contains(&name.to_string())));
     }
-    let suffixed = tree
-        .probe(&[
-            ("CUDA_PATH", "@a"),
-            ("CUDA_HOME_x86_64_unknown_linux_gnu", "@b"),
-        ])
-        .unwrap();
-    assert_eq!(suffixed.root(), tree.path("b"));
-    assert_eq!(
-        tree.config(&[])
-            .root(tree.path("b"))
-            .probe()
-            .unwrap()
-            .found_via(),
-        &FoundVia::Argument
-    );
+}
+
+#[test]
+fn a_suffixed_variable_comes_first_and_the_crates_root_last() {
+    let tree = two_toolkits();
+    let suffixed = ("CUDA_HOME_x86_64_unknown_linux_gnu", "@b");
+    let cuda = tree.probe(&[("CUDA_PATH", "@a"), suffixed]).unwrap();
+    assert_eq!(cuda.root(), tree.path("b"));
+    let cuda = tree.config(&[]).root(tree.path("b")).probe().unwrap();
+    assert_eq!(*cuda.found_via(), FoundVia::Argument);
 }
 
 #[test]
@@ -105,7 +87,7 @@ fn a_broken_variable_is_an_error_that_names_the_other_toolkit() {
             "CUDA_PATH",
             &tree.text(&value[1..]),
             "CUDA 12.4",
-            "usr/local/cuda",
+            &tree.text("usr/local/cuda"),
         ];
         assert_refused(
             tree.config(&[("CUDA_PATH", value)]).probe_optional(),
@@ -113,12 +95,6 @@ fn a_broken_variable_is_an_error_that_names_the_other_toolkit() {
             &pieces,
         );
     }
-    tree.installer("new\ncargo:rustc-link-lib=x", (12, 4));
-    assert_refused(
-        tree.probe(&[("CUDA_PATH", "@new\ncargo:rustc-link-lib=x")]),
-        BadSetting,
-        &["newline"],
-    );
     assert_refused(
         tree.probe(&[("CUDA_PATH", &"/x:".repeat(100_000))]),
         BadSetting,
@@ -126,6 +102,16 @@ fn a_broken_variable_is_an_error_that_names_the_other_toolkit() {
     );
 }
 
+#[cfg(unix)]
+#[test]
+fn a_newline_in_a_path_never_starts_a_directive() {
+    let tree = Tree::new();
+    tree.installer("new\ncargo:rustc-link-lib=x", (12, 4));
+    let probed = tree.probe(&[("CUDA_PATH", "@new\ncargo:rustc-link-lib=x")]);
+    assert_refused(probed, BadSetting, &["newline"]);
+}
+
+#[cfg(unix)]
 #[test]
 fn everything_comes_from_the_named_toolkit_and_not_from_path() {
     let tree = two_toolkits();
@@ -139,6 +125,7 @@ fn everything_comes_from_the_named_toolkit_and_not_from_path() {
     assert!(said(&guessed, "rerun-if-env-changed").contains(&"PATH".to_owned()));
 }
 
+#[cfg(unix)]
 #[test]
 fn guesses_go_by_completeness_then_by_place_then_by_version() {
     let tree = Tree::new();
@@ -299,6 +286,7 @@ fn missing_or_truncated_headers_are_explained() {
     assert_eq!(tree.probe(&[]).unwrap().version().major, 11);
 }
 
+#[cfg(unix)]
 #[test]
 fn nvcc_is_followed_through_links_and_wrappers() {
     let tree = Tree::new();
@@ -321,6 +309,7 @@ fn nvcc_is_followed_through_links_and_wrappers() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn broken_guesses_are_passed_over() {
     let tree = Tree::new();
@@ -333,7 +322,7 @@ fn broken_guesses_are_passed_over() {
     tree.script("noisy/nvcc", "printf '\\377\\376#$ _HERE_=nonsense'");
     tree.script("endless/nvcc", "while :; do echo y; done");
     tree.script("hanging/nvcc", "exec /bin/sleep 600");
-    let started = Instant::now();
+    let started = std::time::Instant::now();
     for dir in ["@loop", "@noisy", "@endless", "@hanging"] {
         assert_eq!(
             tree.probe(&[("PATH", dir), ("VIRTUAL_ENV", "@gone")])
@@ -343,7 +332,7 @@ fn broken_guesses_are_passed_over() {
         );
     }
     assert!(
-        started.elapsed() < Duration::from_secs(300),
+        started.elapsed().as_secs() < 300,
         "the search waited for the hanging nvcc"
     );
 }
@@ -384,6 +373,7 @@ fn cfgs_reach_any_release_and_are_all_declared() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn a_named_toolkit_is_probed_without_starting_a_process() {
     let tree = Tree::new();

@@ -4,20 +4,38 @@ use serde_json::Value;
 
 use crate::support::*;
 
-/// The exit code and both streams.
-fn run(tree: &Tree, arguments: &[&str]) -> (i32, String, String) {
-    let mut command = clean_command(env!("CARGO_BIN_EXE_cuda-build"));
-    let output = command
-        .args(arguments)
-        .env("CUDA_PATH", tree.path("cuda"))
-        .env("CUDA_HOME", tree.path("old"))
-        .output()
-        .unwrap();
-    (
-        output.status.code().unwrap(),
-        String::from_utf8(output.stdout).unwrap(),
-        String::from_utf8(output.stderr).unwrap(),
-    )
+const PROGRAM: &str = env!("CARGO_BIN_EXE_cuda-build");
+
+struct Run {
+    code: i32,
+    stdout: String,
+    stderr: String,
+}
+
+impl Run {
+    fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+}
+
+fn run(tree: &Tree, arguments: &str) -> Run {
+    run_with(tree, arguments, &[])
+}
+
+fn run_with(tree: &Tree, arguments: &str, variables: &[(&str, &str)]) -> Run {
+    let mut command = clean_command(PROGRAM);
+    command.args(arguments.split(' '));
+    if !arguments.contains("--target") {
+        command.args(["--target", LINUX]);
+    }
+    command.env("CUDA_PATH", tree.path("cuda"));
+    command.env("CUDA_HOME", tree.path("old"));
+    let output = command.envs(variables.iter().copied()).output().unwrap();
+    Run {
+        code: output.status.code().unwrap(),
+        stdout: String::from_utf8(output.stdout).unwrap(),
+        stderr: String::from_utf8(output.stderr).unwrap(),
+    }
 }
 
 fn machine() -> Tree {
@@ -30,95 +48,135 @@ fn machine() -> Tree {
 #[test]
 fn find_prints_the_path_alone_or_a_report() {
     let tree = machine();
-    let (code, path, _) = run(&tree, &["find", "bitcode", "device"]);
+    let found = run(&tree, "find bitcode device");
+    assert_eq!(found.code, 0);
     assert_eq!(
-        (code, path),
-        (0, tree.text("cuda/nvvm/libdevice/libdevice.10.bc") + "\n")
+        found.stdout,
+        tree.text("cuda/nvvm/libdevice/libdevice.10.bc") + "\n"
     );
-    let (code, path, report) = run(&tree, &["find", "header", "curand"]);
-    assert_eq!((code, path.as_str()), (1, ""));
-    assert_has(&report, &["error: CUDA 13.0", "help: "]);
+
+    let missing = run(&tree, "find header curand");
+    assert_eq!((missing.code, missing.stdout.as_str()), (1, ""));
+    assert_has(&missing.stderr, &["error: CUDA 13.0", "help: "]);
     assert_eq!(
-        run(&tree, &["find", "static", "cudart", "--target", ARM]).0,
+        run(&tree, &format!("find static cudart --target {ARM}")).code,
         1
     );
-    assert_eq!(run(&tree, &["find", "nonsense", "cudart"]).0, 2);
-}
-
-#[test]
-fn the_doctor_fits_a_screen_and_its_json_has_the_same_verdict() {
-    let tree = machine();
-    let (code, text, _) = run(&tree, &["doctor"]);
-    assert!(
-        code == 0 && text.lines().count() < 30 && !text.contains('\x1b'),
-        "{text}"
-    );
-    assert_has(
-        &text,
-        &[
-            "CUDA 13.0.0",
-            "named by CUDA_PATH",
-            "12.4.0",
-            "no problems",
-            "warning: CUDA_PATH names",
-        ],
-    );
-    let (code, json, _) = run(&tree, &["doctor", "--json", "--require", "<13"]);
-    let report: Value = serde_json::from_str(&json).unwrap();
-    assert_eq!(
-        (code, &report["root"], &report["version"]),
-        (1, &tree.text("cuda").into(), &"13.0.0".into())
-    );
-    assert_has(
-        report["problems"][0]["fixes"][0].as_str().unwrap(),
-        &["CUDA 12.4", "set CUDA_PATH="],
-    );
+    assert_eq!(run(&tree, "find nonsense cudart").code, 2);
 }
 
 #[test]
 fn list_and_catalog_name_everything() {
     let tree = machine();
-    let listed: Value = serde_json::from_str(&run(&tree, &["list", "--json"]).1).unwrap();
-    assert_eq!(
-        [&listed[0]["version"], &listed[1]["found_via"]],
-        ["13.0.0", "CUDA_HOME"]
-    );
-    assert_has(&run(&tree, &["list"]).1, &["12.4.0", "NVIDIA installer"]);
-    assert_has(
-        &run(&tree, &["catalog"]).1,
-        &cuda_build::catalog::dynamic_libs().collect::<Vec<_>>(),
-    );
+    let listed = run(&tree, "list --json").json();
+    assert_eq!(listed[0]["version"], "13.0.0");
+    assert_eq!(listed[1]["found_via"], "CUDA_HOME");
+    assert_has(&run(&tree, "list").stdout, &["12.4.0", "NVIDIA installer"]);
+    let names: Vec<&str> = cuda_build::catalog::dynamic_libs().collect();
+    assert_has(&run(&tree, "catalog").stdout, &names);
 }
 
 #[test]
-fn an_unreadable_folder_is_an_error_when_named_and_skipped_when_guessed() {
+fn list_keeps_to_the_pinned_version() {
+    let tree = machine();
+    let list = |pin| run_with(&tree, "list --json", &[("CUDA_BUILD_VERSION", pin)]);
+    assert_eq!(list("12.4").json()[0]["root"], tree.text("old"));
+    assert!(!list("12.4").stdout.contains("13.0.0"));
+    assert_eq!(list("latest").code, 1);
+    assert_has(&list("latest").stderr, &["CUDA_BUILD_VERSION"]);
+}
+
+#[test]
+fn the_doctor_states_no_version_that_it_cannot_read() {
     let tree = Tree::new();
-    let (good, locked) = (
-        tree.installer("good", (12, 4)),
-        tree.installer("locked", (13, 0)),
-    );
-    let set_mode = |mode| succeed(clean_command("chmod").arg(mode).arg(&locked));
-    // In a user namespace with no mapping, even root is bound by a file's mode.
-    let find = |variable: &str| {
-        let mut command = clean_command("unshare");
-        command.args([
-            "-U",
-            env!("CARGO_BIN_EXE_cuda-build"),
-            "find",
-            "header",
-            "cuda",
-        ]);
-        outcome(command.env(variable, &locked).env("CONDA_PREFIX", &good))
-    };
-    set_mode("000");
-    let (named, guessed) = (find("CUDA_PATH"), find("VIRTUAL_ENV"));
-    set_mode("700");
-    assert!(
-        !named.0 && named.1.contains("Permission denied"),
-        "{named:?}"
-    );
-    assert!(
-        guessed.0 && guessed.1.starts_with(good.to_str().unwrap()),
-        "{guessed:?}"
-    );
+    tree.files("cuda/lib", "libcudart.so.12");
+    let report = run(&tree, "doctor --json").json();
+    assert_eq!(report["root"], tree.text("cuda"));
+    assert_eq!(report["version"], Value::Null);
+    assert_eq!(report["usable"], false);
+}
+
+/// These need scripts that stand in for the compilers.
+#[cfg(unix)]
+mod with_compilers {
+    use super::*;
+
+    fn sound_machine() -> Tree {
+        let tree = machine();
+        tree.files("cuda", "nvvm/bin/cicc");
+        let answers = "echo 'Cuda compilation tools, release 13.0, V13.0.7'; echo sm_80";
+        tree.script("cuda/bin/nvcc", answers);
+        tree
+    }
+
+    #[track_caller]
+    fn assert_problem(tree: &Tree, pieces: &[&str]) {
+        let doctor = run(tree, "doctor");
+        assert_eq!(doctor.code, 1, "{}", doctor.stdout);
+        assert!(!doctor.stdout.contains("no problems"));
+        assert_has(doctor.stdout.split_once("problem: ").unwrap().1, pieces);
+    }
+
+    #[test]
+    fn the_doctor_fits_a_screen_and_its_json_has_the_same_verdict() {
+        let tree = sound_machine();
+        let Run { code, stdout, .. } = run(&tree, "doctor");
+        assert_eq!(code, 0, "{stdout}");
+        assert!(stdout.lines().count() < 30, "{stdout}");
+        assert!(!stdout.contains('\x1b'));
+        assert_has(&stdout, &["CUDA 13.0.0", "named by CUDA_PATH", "12.4.0"]);
+        assert_has(&stdout, &["no problems", "warning: CUDA_PATH names"]);
+
+        let strict = run(&tree, "doctor --json --require <13");
+        let report = strict.json();
+        assert_eq!(strict.code, 1);
+        assert_eq!(report["root"], tree.text("cuda"));
+        assert_eq!(report["version"], "13.0.0");
+        let fix = report["problems"][0]["fixes"][0].as_str().unwrap();
+        assert_has(fix, &["CUDA 12.4", "set CUDA_PATH="]);
+    }
+
+    #[test]
+    fn an_nvcc_that_fails_is_a_problem_and_has_no_architectures() {
+        let tree = sound_machine();
+        tree.script("cuda/bin/nvcc", "echo 'libfoo.so: cannot open'; exit 127");
+        assert_problem(&tree, &["nvcc does not run", "libfoo.so"]);
+        assert_eq!(
+            run(&tree, "doctor --json").json()["archs"],
+            Value::Array(Vec::new())
+        );
+    }
+
+    #[test]
+    fn a_compiler_that_lacks_a_part_is_a_problem() {
+        let tree = sound_machine();
+        tree.remove("cuda/nvvm/bin/cicc");
+        assert_problem(
+            &tree,
+            &["lacks the program cicc", "apt install libnvvm-13-0"],
+        );
+    }
+
+    #[test]
+    fn a_damaged_library_is_a_problem() {
+        let tree = sound_machine();
+        tree.write("cuda/lib64/libcublas.so.13", "");
+        assert_problem(&tree, &["libcublas.so.13 is empty"]);
+    }
+
+    #[test]
+    fn a_driver_that_is_too_old_for_ptx_draws_a_warning() {
+        let tree = Tree::new();
+        tree.headers("cuda/include", (13, 1));
+        tree.mock_driver("driver", &[80]);
+        let doctor = run_with(
+            &tree,
+            "doctor",
+            &[("LD_LIBRARY_PATH", &tree.text("driver"))],
+        );
+        assert_has(
+            &doctor.stdout,
+            &["up to CUDA 13.0", "its PTX", "driver 590"],
+        );
+    }
 }

@@ -1,183 +1,86 @@
-//! The mismatches that no real packages produce.
+//! The mismatches that no real packages produce, and versions that are only partly known.
 
-use cuda_build::ErrorKind::{BadSetting, CompilerFailed, Incompatible, NotFound};
+use cuda_build::ErrorKind::{Incompatible, InsufficientMetadata};
 
 use crate::support::*;
 
-const HOST: (&str, &str) = ("PATH", "@host");
+const LIB: &str = "opt/cuda/targets/x86_64-linux/lib";
+const INCLUDE: &str = "opt/cuda/targets/x86_64-linux/include";
 
-/// A toolkit that takes gcc up to 12, and a gcc of each of these majors.
-fn machine(compilers: &[(&str, u32)]) -> Tree {
+fn machine() -> Tree {
     let tree = Tree::new();
     tree.installer("opt/cuda", (12, 4));
-    tree.write(
-        "opt/cuda/include/crt/host_config.h",
-        "#if __GNUC__ > 12\n#error\n#endif\n",
-    );
-    for (name, major) in compilers {
-        tree.script(
-            &format!("host/{name}"),
-            &format!("echo '#define __GNUC__ {major}'"),
-        );
-    }
     tree
-}
-
-fn host_compiler(tree: &Tree, variables: &[(&str, &str)]) -> cuda_build::Result<String> {
-    let defines = tree
-        .probe(&[&[HOST], variables].concat())?
-        .cmake_defines()?;
-    Ok(defines
-        .into_iter()
-        .find(|(name, _)| name == "CMAKE_CUDA_HOST_COMPILER")
-        .unwrap()
-        .1)
 }
 
 #[test]
 fn headers_and_their_library_must_agree() {
-    let tree = machine(&[]);
-    tree.write(
-        "opt/cuda/include/curand.h",
-        "#define CURAND_VER_MAJOR 10\n#define CURAND_VER_MINOR 3\n",
-    );
-    tree.files("opt/cuda/lib64", "libcurand.so.10.2.0 libnvjpeg.so.11");
+    let tree = machine();
+    let header = "#define CURAND_VER_MAJOR 10\n#define CURAND_VER_MINOR 3\n";
+    tree.write(&format!("{INCLUDE}/curand.h"), header);
+    tree.files(LIB, "libcurand.so.10.2.0");
     let cuda = tree.probe(&[]).unwrap();
     assert_refused(cuda.link(["curand"]), Incompatible, &["10.3.0", "10.2.0"]);
-    assert_refused(
-        cuda.link(["nvjpeg"]),
-        Incompatible,
-        &["version 11", "CUDA 12.4"],
-    );
+
     let tolerant = tree.probe(&[("CUDA_BUILD_GUARD_RAILS", "Warn")]).unwrap();
     tolerant.link(["curand"]).unwrap();
     assert_has(&said(&tolerant, "warning").concat(), &["disagree"]);
-    tree.remove("opt/cuda/lib64/libcurand.so.10.2.0");
-    tree.files("opt/cuda/lib64", "libcurand.so.10.3.5");
+
+    tree.remove(&format!("{LIB}/libcurand.so.10.2.0"));
+    tree.files(LIB, "libcurand.so.10.3.5");
     cuda.link(["curand"]).unwrap();
-    tree.libraries("opt/cuda/lib64", (12, 6));
-    assert_refused(
-        cuda.dynamic_lib("cudart"),
-        Incompatible,
-        &["12.4.0", "12.6.7"],
-    );
 }
 
 #[test]
-fn a_skewed_or_broken_compiler_stops_only_compiling() {
-    let tree = machine(&[("g++", 12)]);
-    assert!(host_compiler(&tree, &[]).is_ok());
-    tree.tool("opt/cuda/bin/ptxas", (12, 2));
-    assert_refused(
-        host_compiler(&tree, &[]),
-        Incompatible,
-        &["12.2.7", "cuda-nvcc-12-4"],
-    );
-    tree.remove("opt/cuda/bin/nvcc");
-    tree.files("opt/cuda/bin", "nvcc");
-    assert_refused(host_compiler(&tree, &[]), CompilerFailed, &["does not run"]);
-    tree.probe(&[]).unwrap().link(["cudart"]).unwrap();
+fn a_library_must_have_the_toolkits_major() {
+    let tree = machine();
+    tree.files(LIB, "libnvjpeg.so.11");
+    let linked = tree.probe(&[]).unwrap().link(["nvjpeg"]);
+    assert_refused(linked, Incompatible, &["version 11", "CUDA 12.4"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_runtime_must_be_of_its_headers_release() {
+    let tree = machine();
+    let cuda = tree.probe(&[]).unwrap();
+    tree.libraries(LIB, (12, 6));
+    let found = cuda.dynamic_lib("cudart");
+    assert_refused(found, Incompatible, &["12.4.0", "12.6.7"]);
 }
 
 #[test]
-fn cudadevrt_must_not_be_newer_than_nvlink() {
-    let tree = machine(&[("g++", 12)]);
-    tree.tool("opt/cuda/bin/nvlink", (12, 2));
-    let compiled = tree
-        .probe(&[HOST])
-        .unwrap()
-        .kernels()
-        .file(tree.write("k.cu", ""))
-        .relocatable(true)
-        .compile("k");
-    assert_refused(compiled, Incompatible, &["nvlink 12.2.7", "cudadevrt 12.4"]);
-}
+fn an_update_is_judged_by_the_real_release_or_not_at_all() {
+    let tree = machine();
+    let probe = |range: &str| tree.config(&[]).version(range).probe();
+    assert!(probe(">=12.4.0").is_ok());
+    assert!(probe(">=12.3.2").is_ok());
+    assert_refused(probe(">=12.5.1"), Incompatible, &["CUDA 12.4"]);
+    assert_refused(probe(">=12.4.1"), InsufficientMetadata, &["which update"]);
 
-#[test]
-fn a_host_compiler_that_is_too_new_gives_way_to_an_older_one() {
-    let tree = machine(&[("g++", 14), ("g++-11", 11), ("g++-12", 12), ("g++-13", 13)]);
-    assert_eq!(host_compiler(&tree, &[]).unwrap(), tree.text("host/g++-12"));
-    for variable in [
-        ("NVCC_CCBIN", "g++-11"),
-        ("CUDAHOSTCXX", "@host/g++-11"),
-        ("CXX", "ccache g++-11"),
-        ("NVCC_PREPEND_FLAGS", "-O1 -ccbin=g++-11"),
-    ] {
-        assert_eq!(
-            host_compiler(&tree, &[variable]).unwrap(),
-            tree.text("host/g++-11"),
-            "{variable:?}"
-        );
-    }
-    assert_refused(
-        host_compiler(&tree, &[("CXX", "g++-13")]),
-        Incompatible,
-        &["up to 12", "CXX"],
-    );
-    assert_refused(
-        host_compiler(&tree, &[("NVCC_CCBIN", "gone")]),
-        BadSetting,
-        &["NVCC_CCBIN"],
-    );
-    assert_refused(
-        host_compiler(&machine(&[("g++", 14)]), &[]),
-        Incompatible,
-        &["gcc up to 12", "gcc 14", "g++-12"],
-    );
-    assert_refused(
-        host_compiler(&machine(&[]), &[]),
-        NotFound,
-        &["apt install g++"],
-    );
-}
-
-#[test]
-fn cmake_gets_architectures_only_when_they_are_chosen() {
-    let tree = machine(&[("g++", 12)]);
-    let archs = |list| {
-        let defines = tree
-            .probe(&[HOST, ("CUDAARCHS", list)])
-            .unwrap()
-            .cmake_defines()
-            .unwrap();
-        defines
-            .into_iter()
-            .find(|(name, _)| name == "CMAKE_CUDA_ARCHITECTURES")
-            .map(|(_, value)| value)
+    let state = |release: &str| {
+        let part = r#""cuda_cudart" : { "version" : "12.4.127" }"#;
+        let json = format!(r#"{{ {part}, "cuda" : {{ "version" : "{release}" }} }}"#);
+        tree.write("opt/cuda/version.json", json);
     };
-    assert_eq!(
-        [archs(""), archs("sm_90a, 8.0-real")],
-        [None, Some("80-real;90a".to_owned())]
-    );
+    state("12.4.1");
+    assert!(probe(">=12.4.1").is_ok());
+    assert_refused(probe(">=12.4.2"), Incompatible, &["CUDA 12.4"]);
+    state("12.4.20240301");
+    assert_refused(probe(">=12.4.1"), InsufficientMetadata, &["which update"]);
 }
 
 #[test]
-fn msvc_gets_the_c_runtime_that_rust_uses() {
+fn a_math_librarys_number_is_not_taken_for_the_release() {
     let tree = Tree::new();
-    tree.headers("cuda/include", (12, 4));
-    tree.files("cuda", "lib/x64/cudart_static.lib");
-    tree.tool("cuda/bin/nvcc.exe", (12, 4));
-    tree.script("host/cl.exe", "");
-    for (features, flag) in [
-        ("sse2", "-Xcompiler=/MD"),
-        ("crt-static,sse2", "-Xcompiler=/MT"),
-    ] {
-        let variables = [
-            HOST,
-            ("HOST", WINDOWS),
-            ("TARGET", WINDOWS),
-            ("CUDA_PATH", "@cuda"),
-            ("CARGO_CFG_TARGET_FEATURE", features),
-        ];
-        let command = format!(
-            "{:?}",
-            tree.probe(&variables)
-                .unwrap()
-                .kernels()
-                .nvcc_command()
-                .unwrap()
-        );
-        assert_has(&command, &[flag, "cl.exe"]);
-        assert!(!command.contains("fPIC"));
-    }
+    tree.files("site/nvidia/cu13/lib", "libcublas.so.13");
+    tree.wheel_record("site", "nvidia_cublas-13.1.0.3");
+    let mut config = tree.config(&[("CUDA_PATH", "@site")]);
+    config.require_headers(false);
+    assert_eq!(config.find_toolkits()[0].version(), None);
+    assert!(config.version("13").probe().is_ok());
+    let probed = config.version("<13.1").probe();
+    assert_refused(probed, InsufficientMetadata, &["cannot be read"]);
+    let probed = config.version("13").min_driver("535").probe();
+    assert_refused(probed, Incompatible, &["driver 580"]);
 }

@@ -1,7 +1,7 @@
 //! The layouts that cannot be installed for real in a test.
 
 use cuda_build::ErrorKind::{BadSetting, Incompatible};
-use cuda_build::{FoundVia, Toolkit};
+use cuda_build::Toolkit;
 
 use crate::support::*;
 
@@ -20,54 +20,49 @@ fn assert_parts(tree: &Tree, cuda: &Toolkit, [include, lib, bitcode]: [&str; 3])
     assert!(cuda.can_compile() && cuda.dynamic_lib("cudart").is_ok());
 }
 
+/// Makes a toolkit with its programs in `bin` and its other parts in `dirs`, and finds it.
+#[track_caller]
+fn assert_found(variables: &[(&str, &str)], bin: &str, dirs: [&str; 3]) {
+    let [include, lib, bitcode] = dirs;
+    let tree = Tree::new();
+    tree.compiler(bin, (12, 4));
+    tree.headers(include, (12, 4));
+    tree.libraries(lib, (12, 4));
+    tree.files(bitcode, "libdevice.10.bc");
+    assert_parts(&tree, &tree.probe(variables).unwrap(), dirs);
+}
+
 #[test]
-fn prefixes_of_distributions_and_package_managers() {
-    for (variables, bin, dirs) in [
-        (
-            &[][..],
-            "usr/bin",
-            [
-                "usr/include",
-                "usr/lib/x86_64-linux-gnu",
-                "usr/lib/nvidia-cuda-toolkit/libdevice",
-            ],
-        ),
-        (
-            &[],
-            "usr/bin",
-            ["usr/include/cuda", "usr/lib64", "usr/share/cuda"],
-        ),
-        (
-            &[],
-            "opt/cuda/bin",
-            [
-                "opt/cuda/include",
-                "opt/cuda/lib64",
-                "opt/cuda/nvvm/libdevice",
-            ],
-        ),
-        (
-            &[("CUDA_HOME", "@spack/cuda-x7")],
-            "spack/cuda-x7/bin",
-            [
-                "spack/cuda-x7/include",
-                "spack/cuda-x7/lib64",
-                "spack/cuda-x7/nvvm/libdevice",
-            ],
-        ),
-        (
-            &[("CUDA_PATH", "@nix/nvcc:@nix/dev:@nix/rt")],
-            "nix/nvcc/bin",
-            ["nix/dev/include", "nix/rt/lib", "nix/nvcc/nvvm/libdevice"],
-        ),
-    ] {
-        let tree = Tree::new();
-        tree.compiler(bin, (12, 4));
-        tree.headers(dirs[0], (12, 4));
-        tree.libraries(dirs[1], (12, 4));
-        tree.files(dirs[2], "libdevice.10.bc");
-        assert_parts(&tree, &tree.probe(variables).unwrap(), dirs);
+fn debian_fedora_and_arch_need_no_variable() {
+    let bitcode = "usr/lib/nvidia-cuda-toolkit/libdevice";
+    let debian = ["usr/include", "usr/lib/x86_64-linux-gnu", bitcode];
+    assert_found(&[], "usr/bin", debian);
+    let fedora = ["usr/include/cuda", "usr/lib64", "usr/share/cuda"];
+    assert_found(&[], "usr/bin", fedora);
+    let arch = [
+        "opt/cuda/include",
+        "opt/cuda/lib64",
+        "opt/cuda/nvvm/libdevice",
+    ];
+    assert_found(&[], "opt/cuda/bin", arch);
+}
+
+#[test]
+fn spack_has_one_prefix_and_nix_several() {
+    let spack = ["x7/include", "x7/lib64", "x7/nvvm/libdevice"];
+    assert_found(&[("CUDA_HOME", "@x7")], "x7/bin", spack);
+    let nix = ["dev/include", "rt/lib", "nvcc/nvvm/libdevice"];
+    assert_found(&[("CUDA_PATH", "@nvcc:@dev:@rt")], "nvcc/bin", nix);
+}
+
+#[test]
+fn windows_has_no_unix_prefixes() {
+    let tree = Tree::new();
+    for root in ["usr/local/cuda", "usr/local/cuda-12.4", "opt/cuda", "usr"] {
+        tree.headers(&format!("{root}/include"), (12, 4));
     }
+    let config = tree.config(&[("HOST", WINDOWS), ("TARGET", WINDOWS)]);
+    assert_eq!(config.find_toolkits().len(), 0);
 }
 
 #[test]
@@ -223,6 +218,7 @@ fn wheels_of_two_majors_in_one_environment_are_never_blended() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn pkg_config_files_with_a_version_in_their_name_are_read() {
     let tree = Tree::new();
@@ -242,7 +238,7 @@ fn pkg_config_files_with_a_version_in_their_name_are_read() {
                 (cuda.root(), cuda.found_via()),
                 (
                     &*std::path::Path::new(&dir).with_file_name("odd"),
-                    &FoundVia::PkgConfig
+                    &cuda_build::FoundVia::PkgConfig
                 )
             );
         },
@@ -275,10 +271,8 @@ fn libdevice_before_cuda_9_goes_by_architecture() {
 fn the_driver_is_found_under_wsl_and_a_stub_is_not_taken_for_it() {
     let tree = Tree::new();
     tree.installer("opt/cuda", (12, 4));
-    tree.files("opt/cuda/lib64/stubs", "libcuda.so.1");
-    let cuda = tree
-        .probe(&[("LD_LIBRARY_PATH", "@opt/cuda/lib64/stubs")])
-        .unwrap();
+    tree.files("stubs", "libcuda.so.1");
+    let cuda = tree.probe(&[("LD_LIBRARY_PATH", "@stubs")]).unwrap();
     assert_refused(
         cuda.dynamic_lib("cuda"),
         cuda_build::ErrorKind::NotFound,

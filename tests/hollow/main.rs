@@ -1,13 +1,19 @@
 //! Tests on trees of files that have only their first bytes. They need no toolkit.
-#![cfg(target_os = "linux")]
+//!
+//! They also run as Windows programs, but for those that need links or shell scripts.
 
+mod add_ons;
 mod choice;
 #[cfg(feature = "cli")]
 mod cli;
+mod docs_rs;
 mod guard_rails;
+mod layers;
 mod layouts;
 mod linking;
 mod parts;
 #[allow(dead_code, reason = "each test program uses a part")]
 #[path = "../support/mod.rs"]
 mod support;
+#[cfg(unix)]
+mod toolchain;

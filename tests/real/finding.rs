@@ -228,3 +228,37 @@ fn nvjitlink_must_not_be_older_than_nvrtc() {
     );
     assert_eq!(linked(&cuda), "");
 }
+
+/// It is here because it needs user namespaces, which not every machine allows.
+#[test]
+fn an_unreadable_folder_is_an_error_when_named_and_skipped_when_guessed() {
+    let tree = Tree::new();
+    let (good, locked) = (
+        tree.installer("good", (12, 4)),
+        tree.installer("locked", (13, 0)),
+    );
+    let set_mode = |mode| succeed(clean_command("chmod").arg(mode).arg(&locked));
+    // In a user namespace with no mapping, even root is bound by a file's mode.
+    let find = |variable: &str| {
+        let mut command = clean_command("unshare");
+        command.args([
+            "-U",
+            env!("CARGO_BIN_EXE_cuda-build"),
+            "find",
+            "header",
+            "cuda",
+        ]);
+        outcome(command.env(variable, &locked).env("CONDA_PREFIX", &good))
+    };
+    set_mode("000");
+    let (named, guessed) = (find("CUDA_PATH"), find("VIRTUAL_ENV"));
+    set_mode("700");
+    assert!(
+        !named.0 && named.1.contains("Permission denied"),
+        "{named:?}"
+    );
+    assert!(
+        guessed.0 && guessed.1.starts_with(good.to_str().unwrap()),
+        "{guessed:?}"
+    );
+}

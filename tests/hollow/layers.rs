@@ -1,0 +1,125 @@
+//! The source keeps to the layers that the architecture page draws.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::support::CHECKOUT;
+
+/// The top modules as the page's first drawing lists them, lowest first.
+fn layers() -> Vec<String> {
+    let page = fs::read_to_string(Path::new(CHECKOUT).join("docs/architecture.md")).unwrap();
+    let drawing = page.split("```").nth(1).unwrap();
+    let mut modules = Vec::new();
+    for row in drawing.lines().skip(1) {
+        // Three spaces stand between the names and what is said about them.
+        let names = row.split("   ").next().unwrap();
+        modules.extend(names.split_whitespace().map(|name| name.replace('/', "")));
+    }
+    modules
+}
+
+fn rust_files(path: &Path, found: &mut Vec<PathBuf>) {
+    if path.is_file() {
+        found.push(path.to_owned());
+        return;
+    }
+    for entry in fs::read_dir(path).unwrap() {
+        rust_files(&entry.unwrap().path(), found);
+    }
+}
+
+/// Each file of `src` but the crate roots, by its path from there, without comments and unit tests.
+fn sources() -> BTreeMap<PathBuf, String> {
+    let src = Path::new(CHECKOUT).join("src");
+    let mut files = Vec::new();
+    rust_files(&src, &mut files);
+    let mut sources = BTreeMap::new();
+    for file in files {
+        let text = fs::read_to_string(&file).unwrap();
+        let lines = text.lines().take_while(|line| *line != "mod tests {");
+        let code: Vec<&str> = lines
+            .filter(|line| !line.trim().starts_with("//"))
+            .collect();
+        sources.insert(file.strip_prefix(&src).unwrap().to_owned(), code.join("\n"));
+    }
+    sources.remove(Path::new("lib.rs"));
+    sources.remove(Path::new("main.rs"));
+    sources
+}
+
+fn top_module(file: &Path) -> String {
+    let first = file.iter().next().unwrap().to_str().unwrap();
+    first.trim_end_matches(".rs").to_owned()
+}
+
+fn first_word(text: &str) -> &str {
+    let is_part_of_word = |character: char| character.is_alphanumeric() || character == '_';
+    text.trim_start()
+        .split(|character| !is_part_of_word(character))
+        .next()
+        .unwrap()
+}
+
+/// What follows `crate::` in the code. Exported macros, which use `$crate`, run in other crates.
+fn imports(code: &str) -> BTreeSet<String> {
+    let code = code.replace("$crate::", "");
+    let mut names = BTreeSet::new();
+    for path in code.split("crate::").skip(1) {
+        match path.strip_prefix('{') {
+            Some(list) => {
+                let items = list.split(';').next().unwrap().split(',');
+                names.extend(items.map(|item| first_word(item).to_owned()));
+            }
+            None => {
+                names.insert(first_word(path).to_owned());
+            }
+        }
+    }
+    names.retain(|name| !name.is_empty() && name != "self");
+    names
+}
+
+#[test]
+fn the_page_lists_every_module() {
+    let on_disk: BTreeSet<String> = sources().keys().map(|file| top_module(file)).collect();
+    assert_eq!(BTreeSet::from_iter(layers()), on_disk);
+}
+
+#[test]
+fn each_module_imports_only_from_those_before_it() {
+    let layers = layers();
+    let mut wrong = Vec::new();
+    for (file, code) in sources() {
+        let module = top_module(&file);
+        let position = layers.iter().position(|layer| *layer == module).unwrap();
+        // The command is the last, so it may use the crate as its users do.
+        if position == layers.len() - 1 {
+            continue;
+        }
+        for name in imports(&code) {
+            if !layers[..=position].contains(&name) {
+                wrong.push(format!("{} imports crate::{name}", file.display()));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn no_two_types_share_a_name_and_each_has_its_methods_in_one_file() {
+    let mut files_by_type: BTreeMap<String, BTreeSet<PathBuf>> = BTreeMap::new();
+    for (file, code) in sources() {
+        for line in code.lines() {
+            let is_inherent_impl = line.starts_with("impl") && !line.contains(" for ");
+            if is_inherent_impl && let Some(name) = line.split(' ').rev().nth(1) {
+                let files = files_by_type
+                    .entry(first_word(name).to_owned())
+                    .or_default();
+                files.insert(file.clone());
+            }
+        }
+    }
+    files_by_type.retain(|_, files| files.len() > 1);
+    assert!(files_by_type.is_empty(), "{files_by_type:#?}");
+}
