@@ -107,19 +107,24 @@ fn each_module_imports_only_from_those_before_it() {
 }
 
 #[test]
-fn no_two_types_share_a_name_and_each_has_its_methods_in_one_file() {
-    let mut files_by_type: BTreeMap<String, BTreeSet<PathBuf>> = BTreeMap::new();
+fn a_types_methods_stand_in_the_file_that_defines_it() {
+    let mut wrong = Vec::new();
     for (file, code) in sources() {
         for line in code.lines() {
-            let is_inherent_impl = line.starts_with("impl") && !line.contains(" for ");
-            if is_inherent_impl && let Some(name) = line.split(' ').rev().nth(1) {
-                let files = files_by_type
-                    .entry(first_word(name).to_owned())
-                    .or_default();
-                files.insert(file.clone());
+            if !line.starts_with("impl") || line.contains(" for ") {
+                continue;
+            }
+            // The type is the first word after the generic parameters.
+            let after_generics = match line.strip_prefix("impl<") {
+                Some(rest) => rest.split_once("> ").unwrap().1,
+                None => &line["impl".len()..],
+            };
+            let name = first_word(after_generics);
+            if !code.contains(&format!("struct {name}")) && !code.contains(&format!("enum {name}"))
+            {
+                wrong.push(format!("{} has methods of {name}", file.display()));
             }
         }
     }
-    files_by_type.retain(|_, files| files.len() > 1);
-    assert!(files_by_type.is_empty(), "{files_by_type:#?}");
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }
