@@ -87,7 +87,7 @@ fn the_gnu_target_links_shared_libraries() {
         "--entry=nvrtcVersion",
     ]);
     linker
-        .args(["-u", "cudaMalloc", "-o"])
+        .args(["--require-defined=cudaMalloc", "-o"])
         .arg(tree.path("a.dll"));
     let dirs = search_dirs(&cuda);
     for dir in &dirs {
