@@ -88,7 +88,6 @@ pub(crate) fn shell_word(word: &str) -> String {
 }
 
 /// The text with a backslash before each of the `special` characters.
-#[cfg(any(feature = "bindgen", feature = "kernels"))]
 pub(crate) fn escaped(text: &str, special: &str) -> String {
     let mut escaped = String::new();
     for character in text.chars() {

@@ -1,14 +1,87 @@
-//! GPU architectures and their many spellings.
+//! One GPU architecture and its many spellings.
 
 use std::fmt;
+use std::str::FromStr;
 
 use crate::error::{Error, ErrorKind, Result};
 
-/// No list of real architectures is longer.
-const LIST_LIMIT: usize = 256;
+/// A compute capability with its suffix: what follows `sm_` or `compute_`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Level {
+    pub capability: u32,
+    pub suffix: Option<char>,
+}
 
-/// A GPU architecture to compile for. It prints as CMake spells it: `89`, `90a-real`, `120-virtual`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+impl Level {
+    /// Reads `89`, `8.9` or `90a`.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let (number, suffix) = match text.strip_suffix(['a', 'f']) {
+            Some(number) => (number, text.chars().next_back()),
+            None => (text, None),
+        };
+        let digits = match number.split_once('.') {
+            Some((major, minor)) if minor.len() == 1 => format!("{major}{minor}"),
+            _ => number.to_owned(),
+        };
+        if !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+            return None;
+        }
+        let capability = digits.parse().ok()?;
+        if !(20..1000).contains(&capability) {
+            return None;
+        }
+        Some(Self { capability, suffix })
+    }
+
+    pub(crate) fn plain(capability: u32) -> Self {
+        Self {
+            capability,
+            suffix: None,
+        }
+    }
+
+    /// Whether a GPU of this capability can compile PTX of this level.
+    pub(crate) fn runs_on(self, gpu: u32) -> bool {
+        match self.suffix {
+            None => gpu >= self.capability,
+            // sm_101 is a family of its own, and became sm_110 in CUDA 13.
+            Some('f') if self.capability != 101 && gpu != 101 => {
+                gpu >= self.capability && gpu / 10 == self.capability / 10
+            }
+            Some(_) => gpu == self.capability,
+        }
+    }
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.capability)?;
+        match self.suffix {
+            Some(suffix) => write!(f, "{suffix}"),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Which forms of code are made for an architecture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Code {
+    Native,
+    Ptx,
+    Both,
+}
+
+/// A GPU architecture to compile for.
+///
+/// It parses from every spelling that `CUDAARCHS` takes, and prints as CMake spells it: `89`,
+/// `90a-real`, `120-virtual`.
+///
+/// ```
+/// let arch: cuda_build::Arch = "8.9".parse()?;
+/// assert_eq!(arch.gencode(), "-gencode=arch=compute_89,code=[sm_89,compute_89]");
+/// # Ok::<(), cuda_build::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub struct Arch {
     /// The compute capability without its dot, such as 89.
@@ -19,108 +92,122 @@ pub struct Arch {
     pub real: bool,
     /// Whether PTX is embedded, which later GPUs compile when they load it.
     pub ptx: bool,
+    /// Set where the source is compiled for another level, as in `arch=compute_80,code=sm_86`.
+    pub(crate) compiled_as: Option<Level>,
 }
 
 impl Arch {
-    /// The name without `sm_` or `compute_`, such as `90a`.
-    pub fn name(&self) -> String {
-        format!(
-            "{}{}",
-            self.capability,
-            self.suffix.map(String::from).unwrap_or_default()
-        )
+    pub(crate) fn new(level: Level, code: Code) -> Self {
+        Self {
+            capability: level.capability,
+            suffix: level.suffix,
+            real: code != Code::Ptx,
+            ptx: code != Code::Native,
+            compiled_as: None,
+        }
     }
 
-    fn parse(word: &str) -> Option<Self> {
-        let (mut rest, mut real, mut ptx) = (word, true, true);
-        if let Some(number) = rest.strip_prefix("compute_") {
-            (rest, real) = (number, false);
+    /// Native code for `level`, assembled from the PTX of `source`.
+    pub(crate) fn assembled_from(source: Level, level: Level) -> Self {
+        let mut arch = Self::new(level, Code::Native);
+        if source != level {
+            arch.compiled_as = Some(source);
         }
-        rest = rest
-            .strip_prefix("sm_")
-            .or(rest.strip_prefix("sm"))
-            .unwrap_or(rest);
-        for (ending, is_real, has_ptx) in [
-            ("-real", true, false),
-            ("-virtual", false, true),
-            ("+ptx", true, true),
-        ] {
-            if let Some(number) = rest.strip_suffix(ending) {
-                (rest, real, ptx) = (number, is_real, has_ptx);
-                break;
+        arch
+    }
+
+    pub(crate) fn level(&self) -> Level {
+        Level {
+            capability: self.capability,
+            suffix: self.suffix,
+        }
+    }
+
+    /// The level that the source sees in `__CUDA_ARCH__`.
+    pub(crate) fn source_level(&self) -> Level {
+        self.compiled_as.unwrap_or(self.level())
+    }
+
+    /// The same architecture with native code alone.
+    pub(crate) fn native_only(&self) -> Self {
+        Self::assembled_from(self.source_level(), self.level())
+    }
+
+    /// The name without `sm_` or `compute_`, such as `90a`.
+    pub fn name(&self) -> String {
+        self.level().to_string()
+    }
+
+    /// The one argument that makes `nvcc` compile for this architecture.
+    pub fn gencode(&self) -> String {
+        let source = self.source_level();
+        let native = format!("sm_{}", self.level());
+        let ptx = format!("compute_{source}");
+        let code = match (self.real, self.ptx) {
+            (true, true) => format!("[{native},{ptx}]"),
+            (true, false) => native,
+            (false, _) => ptx,
+        };
+        format!("-gencode=arch=compute_{source},code={code}")
+    }
+}
+
+/// A word without its ending, and the code that the ending asks for.
+fn split_ending(word: &str) -> (&str, Option<Code>) {
+    let endings = [
+        ("-real", Code::Native),
+        ("-virtual", Code::Ptx),
+        ("+ptx", Code::Both),
+    ];
+    for (ending, code) in endings {
+        if let Some(rest) = word.strip_suffix(ending) {
+            return (rest, Some(code));
+        }
+    }
+    (word, None)
+}
+
+/// A word without its prefix, and the code that it means when no ending says otherwise.
+fn split_prefix(word: &str) -> (&str, Code) {
+    let prefixes = [
+        ("compute_", Code::Ptx),
+        ("sm_", Code::Both),
+        ("sm", Code::Both),
+    ];
+    for (prefix, code) in prefixes {
+        if let Some(rest) = word.strip_prefix(prefix) {
+            return (rest, code);
+        }
+    }
+    (word, Code::Both)
+}
+
+impl FromStr for Arch {
+    type Err = Error;
+
+    fn from_str(word: &str) -> Result<Self> {
+        let lower = word.trim().to_ascii_lowercase();
+        let (rest, of_ending) = split_ending(&lower);
+        let (rest, of_prefix) = split_prefix(rest);
+        match Level::parse(rest) {
+            Some(level) => Ok(Self::new(level, of_ending.unwrap_or(of_prefix))),
+            None => {
+                let summary = format!("{word:?} is not a GPU architecture");
+                Err(Error::new(ErrorKind::BadSetting, summary)
+                    .help("write one such as `89`, `8.6+PTX`, `sm_90a` or `80-real`"))
             }
         }
-        let suffix = rest
-            .chars()
-            .next_back()
-            .filter(|last| matches!(last, 'a' | 'f'));
-        let number = &rest[..rest.len() - usize::from(suffix.is_some())];
-        let digits = match number.split_once('.') {
-            Some((major, minor)) if minor.len() == 1 => format!("{major}{minor}"),
-            _ => number.to_owned(),
-        };
-        let capability = digits
-            .parse()
-            .ok()
-            .filter(|number| (20..1000).contains(number) && !digits.starts_with('+'))?;
-        Some(Self {
-            capability,
-            suffix,
-            real,
-            ptx,
-        })
     }
 }
 
 impl fmt::Display for Arch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let ending = match (self.real, self.ptx) {
+            (true, true) => "",
             (true, false) => "-real",
             (false, _) => "-virtual",
-            (true, true) => "",
         };
-        write!(f, "{}{ending}", self.name())
-    }
-}
-
-/// One entry of a list, as somebody wrote it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Spec {
-    One(Arch),
-    Native,
-    All,
-    AllMajor,
-}
-
-pub(crate) fn parse_list(list: &str) -> Result<Vec<Spec>> {
-    let bad = |what: String| {
-        Error::new(ErrorKind::BadSetting, what)
-            .help("write a list such as `80;89`, `8.6+PTX`, `sm_90a` or `80-real`, or `native`, `all` or `all-major`")
-    };
-    let mut specs = Vec::new();
-    for word in list
-        .split([';', ',', ' ', '\t', '\r', '\n', '"', '\''])
-        .filter(|word| !word.is_empty())
-    {
-        specs.push(match word.to_ascii_lowercase().as_str() {
-            _ if specs.len() == LIST_LIMIT => {
-                return Err(bad(format!(
-                    "more than {LIST_LIMIT} GPU architectures are listed"
-                )));
-            }
-            "native" => Spec::Native,
-            "all" => Spec::All,
-            "all-major" => Spec::AllMajor,
-            lower => Spec::One(
-                Arch::parse(lower)
-                    .ok_or_else(|| bad(format!("{word:?} is not a GPU architecture")))?,
-            ),
-        });
-    }
-    if specs.is_empty() {
-        Err(bad(format!("{list:?} lists no GPU architecture")))
-    } else {
-        Ok(specs)
+        write!(f, "{}{ending}", self.level())
     }
 }
 
@@ -128,58 +215,31 @@ pub(crate) fn parse_list(list: &str) -> Result<Vec<Spec>> {
 mod tests {
     use super::*;
 
-    fn spelled(list: &str) -> Result<String> {
-        let name = |spec: &Spec| {
-            if let Spec::One(arch) = spec {
-                arch.to_string()
-            } else {
-                format!("{spec:?}")
-            }
-        };
-        Ok(parse_list(list)?
-            .iter()
-            .map(name)
-            .collect::<Vec<_>>()
-            .join(";"))
-    }
-
     #[test]
-    fn every_spelling_is_read() {
-        let list = "89; 8.9,SM_90a 100f\r\n80-real 8.6+PTX compute_75 12.0a 70-Virtual NATIVE all all-major";
-        assert_eq!(
-            spelled(list).unwrap(),
-            "89;89;90a;100f;80-real;86;75-virtual;120a;70-virtual;Native;All;AllMajor"
-        );
-        for wrong in [
-            "8",
-            "8.10",
-            "ampere",
-            "89x",
-            "+89",
-            ";",
-            "8..9",
-            "99999999999",
-        ] {
-            assert_eq!(
-                spelled(wrong).unwrap_err().kind(),
-                ErrorKind::BadSetting,
-                "{wrong}"
-            );
+    fn gencode_names_each_form_of_code() {
+        let cases = [
+            ("80-real", "arch=compute_80,code=sm_80"),
+            ("compute_90a", "arch=compute_90a,code=compute_90a"),
+            ("8.6", "arch=compute_86,code=[sm_86,compute_86]"),
+        ];
+        for (word, expected) in cases {
+            let arch: Arch = word.parse().unwrap();
+            assert_eq!(arch.gencode(), format!("-gencode={expected}"));
         }
     }
 
     #[test]
-    fn what_is_printed_reads_back_the_same() {
-        for list in
-            crate::sys::random_texts(&["8", "9", "0", ".", "a", "sm_", "-real", "+PTX", ";", "é"])
-        {
-            if let Ok(printed) = spelled(&list) {
-                assert_eq!(
-                    parse_list(&printed).unwrap(),
-                    parse_list(&list).unwrap(),
-                    "{list}"
-                );
-            }
+    fn a_suffix_limits_the_gpus_that_take_the_ptx() {
+        let cases = [
+            ("90", &[90, 100, 101, 103, 120][..]),
+            ("90a", &[90]),
+            ("100f", &[100, 103]),
+        ];
+        for (level, expected) in cases {
+            let level = Level::parse(level).unwrap();
+            let mut gpus = vec![89, 90, 100, 101, 103, 120];
+            gpus.retain(|gpu| level.runs_on(*gpu));
+            assert_eq!(gpus, expected, "{level}");
         }
     }
 }

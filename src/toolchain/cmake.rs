@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use super::arch_choice::Resolver;
 use super::host;
 use crate::cargo::Build;
 use crate::discovery::layout::Packaging;
@@ -48,12 +47,7 @@ pub(crate) fn defines(build: &Build, _driver_stub: Option<&Path>) -> Result<Vec<
             ));
         }
     }
-    let resolver = Resolver {
-        build,
-        supported: &super::supported_archs(build)?,
-        minimum: 0,
-    };
-    if let Some(archs) = resolver.chosen(None)? {
+    if let Some(archs) = super::archs::chosen_by_variable(build)? {
         defines.push((
             "CMAKE_CUDA_ARCHITECTURES",
             archs

@@ -1,0 +1,169 @@
+//! Lists of architectures, as people write them.
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::toolchain::arch::{Arch, Code, Level};
+
+/// No list of real architectures is longer.
+const LIST_LIMIT: usize = 256;
+
+const SEPARATORS: [char; 8] = [';', ',', ' ', '\t', '\r', '\n', '"', '\''];
+
+const EXAMPLES: &str = "write a list such as `80;89`, or `native`, `all` or `all-major`";
+
+/// The names that PyTorch takes in place of numbers.
+const TORCH_NAMES: [(&str, &str); 13] = [
+    ("kepler", "3.5+ptx"),
+    ("kepler+tesla", "3.7"),
+    ("maxwell", "5.0 5.2+ptx"),
+    ("maxwell+tegra", "5.3"),
+    ("pascal", "6.0 6.1+ptx"),
+    ("volta", "7.0+ptx"),
+    ("volta+tegra", "7.2"),
+    ("turing", "7.5+ptx"),
+    ("ampere", "8.0 8.6+ptx"),
+    ("ampere+tegra", "8.7"),
+    ("ada", "8.9+ptx"),
+    ("hopper", "9.0+ptx"),
+    ("blackwell", "10.0 10.3 12.0 12.1+ptx"),
+];
+
+/// One entry of a list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Entry {
+    One(Arch),
+    /// This machine's GPUs.
+    Native,
+    All,
+    AllMajor,
+}
+
+impl Entry {
+    pub(crate) fn parse(word: &str) -> Result<Self> {
+        match word.to_ascii_lowercase().as_str() {
+            "native" => Ok(Self::Native),
+            "all" => Ok(Self::All),
+            "all-major" => Ok(Self::AllMajor),
+            _ => Ok(Self::One(word.parse()?)),
+        }
+    }
+}
+
+fn words(list: &str) -> Result<Vec<&str>> {
+    let mut words = Vec::new();
+    for word in list.split(SEPARATORS) {
+        if word.is_empty() {
+            continue;
+        }
+        if words.len() == LIST_LIMIT {
+            let summary = format!("more than {LIST_LIMIT} GPU architectures are listed");
+            return Err(Error::new(ErrorKind::BadSetting, summary).help(EXAMPLES));
+        }
+        words.push(word);
+    }
+    if words.is_empty() {
+        let summary = format!("{list:?} lists no GPU architecture");
+        return Err(Error::new(ErrorKind::BadSetting, summary).help(EXAMPLES));
+    }
+    Ok(words)
+}
+
+/// Reads a list as in `CUDAARCHS`.
+pub(super) fn parse(list: &str) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    for word in words(list)? {
+        entries.push(Entry::parse(word).map_err(|error| error.help(EXAMPLES))?);
+    }
+    Ok(entries)
+}
+
+/// Reads a list as in `TORCH_CUDA_ARCH_LIST`, where a number without `+PTX` means native code alone.
+pub(super) fn parse_torch(list: &str) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    for word in words(&list.to_ascii_lowercase())? {
+        if let Some((_, numbers)) = TORCH_NAMES.iter().find(|(name, _)| *name == word) {
+            entries.extend(parse_torch(numbers)?);
+        } else if let Some(level) = Level::parse(word) {
+            entries.push(Entry::One(Arch::new(level, Code::Native)));
+        } else {
+            entries.push(Entry::parse(word)?);
+        }
+    }
+    Ok(entries)
+}
+
+/// Sorts the architectures, and joins those that differ only in their forms of code.
+pub(super) fn merged(mut archs: Vec<Arch>) -> Vec<Arch> {
+    archs.sort_by_key(|arch| (arch.level(), arch.source_level()));
+    let mut merged: Vec<Arch> = Vec::new();
+    for arch in archs {
+        match merged.last_mut() {
+            Some(last) if last.native_only() == arch.native_only() => {
+                last.real |= arch.real;
+                last.ptx |= arch.ptx;
+            }
+            _ => merged.push(arch),
+        }
+    }
+    merged
+}
+
+/// The architectures as a value for `CUDAARCHS`, or for CMake.
+pub(crate) fn spelled(archs: &[Arch]) -> String {
+    let words: Vec<String> = archs.iter().map(Arch::to_string).collect();
+    words.join(";")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sys::random_texts;
+
+    fn shown(entries: &[Entry]) -> String {
+        let mut words = Vec::new();
+        for entry in entries {
+            words.push(match entry {
+                Entry::One(arch) => arch.to_string(),
+                other => format!("{other:?}"),
+            });
+        }
+        words.join(";")
+    }
+
+    #[test]
+    fn every_spelling_is_read() {
+        let list = "89; 8.9,SM_90a 100f\r\n80-real 8.6+PTX compute_75 12.0a 70-Virtual NATIVE all";
+        assert_eq!(
+            shown(&parse(list).unwrap()),
+            "89;89;90a;100f;80-real;86;75-virtual;120a;70-virtual;Native;All"
+        );
+        for wrong in [
+            "8",
+            "8.10",
+            "ampere",
+            "89x",
+            "+89",
+            ";",
+            "8..9",
+            "9999999999",
+        ] {
+            let error = parse(wrong).unwrap_err();
+            assert_eq!(error.kind(), ErrorKind::BadSetting, "{wrong}");
+        }
+    }
+
+    #[test]
+    fn pytorch_lists_have_ptx_only_where_they_say_so() {
+        let entries = parse_torch("7.5 Ampere;9.0a;12.0+PTX").unwrap();
+        assert_eq!(shown(&entries), "75-real;80-real;86;90a-real;120");
+    }
+
+    #[test]
+    fn what_is_printed_reads_back_the_same() {
+        let pieces = &["8", "9", "0", ".", "a", "sm_", "-real", "+PTX", ";", "é"];
+        for list in random_texts(pieces) {
+            if let Ok(entries) = parse(&list) {
+                assert_eq!(parse(&shown(&entries)).unwrap(), entries, "{list}");
+            }
+        }
+    }
+}

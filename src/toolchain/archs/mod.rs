@@ -1,0 +1,13 @@
+//! Decides which GPU architectures to compile for.
+
+mod history;
+mod list;
+mod local;
+mod range;
+mod request;
+
+pub(crate) use history::known_archs;
+pub(super) use list::{Entry, spelled};
+pub(crate) use local::local_gpus;
+pub(crate) use range::supported_archs;
+pub(super) use request::{Flagged, Request, chosen_by_variable};

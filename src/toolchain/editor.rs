@@ -1,0 +1,118 @@
+//! The record that a kernel build leaves for `cuda-build compile-commands`.
+//!
+//! clangd does not understand `nvcc`'s options, so the record holds the same compile as clang would
+//! be asked for it. Each record is one file: the working directory, the sources and the arguments,
+//! one on a line, each after a word that says which it is.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use super::arch::Arch;
+use super::headers;
+use super::options::{Options, Preprocessing};
+use crate::cargo::Build;
+use crate::error::Result;
+use crate::sys::{files, lock, paths, short_hash};
+
+/// The directory of the records, in `OUT_DIR/cuda-build`.
+pub(crate) const RECORDS: &str = "editor";
+
+/// The directories that this run has emptied of the records of earlier runs.
+static CLEARED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// Sources that share their arguments.
+#[derive(Debug, Default)]
+pub(crate) struct Record {
+    pub directory: String,
+    pub sources: Vec<String>,
+    pub arguments: Vec<String>,
+}
+
+impl Record {
+    fn to_text(&self) -> String {
+        let mut text = format!("directory {}\n", self.directory);
+        for source in &self.sources {
+            text += &format!("source {source}\n");
+        }
+        for argument in &self.arguments {
+            text += &format!("argument {argument}\n");
+        }
+        text
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn from_text(text: &str) -> Self {
+        let mut record = Self::default();
+        for line in text.lines() {
+            match line.split_once(' ') {
+                Some(("directory", value)) => record.directory = value.to_owned(),
+                Some(("source", value)) => record.sources.push(value.to_owned()),
+                Some(("argument", value)) => record.arguments.push(value.to_owned()),
+                _ => {}
+            }
+        }
+        record
+    }
+}
+
+fn clang_arguments(build: &Build, options: &Options, arch: Option<&Arch>) -> Result<Vec<String>> {
+    let mut arguments = vec![
+        format!("--cuda-path={}", paths::text(build.root())?),
+        format!("-std={}", options.value("--std").unwrap_or("c++17")),
+    ];
+    if let Some(arch) = arch {
+        arguments.push(format!("--cuda-gpu-arch=sm_{}", arch.source_level()));
+    }
+    if options.is_relocatable() {
+        arguments.push("-fgpu-rdc".to_owned());
+    }
+    if options.value("--default-stream") == Some("per-thread") {
+        arguments.push("-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1".to_owned());
+    }
+    let mut steps = options.all_preprocessing();
+    let toolkit_dirs = headers::dirs_for_compiler(build);
+    steps.extend(toolkit_dirs.into_iter().map(Preprocessing::SystemDir));
+    for step in steps {
+        arguments.push(match step {
+            Preprocessing::Define(define) => format!("-D{define}"),
+            Preprocessing::Undefine(name) => format!("-U{name}"),
+            Preprocessing::IncludeDir(dir) => format!("-I{}", paths::text(&dir)?),
+            Preprocessing::SystemDir(dir) => format!("-isystem{}", paths::text(&dir)?),
+            Preprocessing::ForcedInclude(name) => format!("-include{name}"),
+        });
+    }
+    Ok(arguments)
+}
+
+fn clear_once(dir: &Path) {
+    let mut cleared = lock(&CLEARED);
+    if cleared.iter().any(|known| known == dir) {
+        return;
+    }
+    for name in files::names_in(dir) {
+        let _ = fs::remove_file(dir.join(name));
+    }
+    cleared.push(dir.to_owned());
+}
+
+/// Records how these sources are compiled.
+pub(crate) fn record(
+    build: &Build,
+    options: &Options,
+    arch: Option<&Arch>,
+    sources: &[PathBuf],
+) -> Result<()> {
+    let mut record = Record {
+        directory: paths::text(&std::env::current_dir()?)?.to_owned(),
+        sources: Vec::new(),
+        arguments: clang_arguments(build, options, arch)?,
+    };
+    for source in sources {
+        record.sources.push(paths::text(source)?.to_owned());
+    }
+    let dir = build.cargo.work_dir(RECORDS)?;
+    clear_once(&dir);
+    let text = record.to_text();
+    files::write(&dir.join(short_hash(&text)), text.as_bytes())
+}

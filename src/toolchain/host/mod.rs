@@ -1,0 +1,150 @@
+//! Picks the C++ compiler that `nvcc` works with.
+
+mod compiler;
+mod msvc;
+mod unix;
+
+use std::path::{Path, PathBuf};
+
+use compiler::Question;
+pub(crate) use compiler::{Family, HostCompiler};
+
+use super::options::{NamedCompiler, Options};
+use super::settings::Settings;
+use crate::cargo::Build;
+use crate::catalog::products;
+use crate::error::{Error, ErrorKind, Result};
+use crate::version;
+
+/// What the kernel builder calls until it has moved to `Nvcc`.
+pub(crate) fn choose(build: &Build, in_code: Option<&str>) -> Result<HostCompiler> {
+    let settings = Settings {
+        host_compiler: in_code.map(PathBuf::from),
+        ..Settings::default()
+    };
+    select(build, &Options::resolve(build, &settings)?)
+}
+
+/// The host compiler for a crate that names none.
+pub(crate) fn host_compiler(build: &Build) -> Result<HostCompiler> {
+    check_host_code(build)?;
+    select(build, &Options::resolve(build, &Settings::default())?)
+}
+
+/// Refuses a target for which `nvcc` on this machine can make only device code.
+pub(super) fn check_host_code(build: &Build) -> Result<()> {
+    let (host, target) = (&build.cx.host, &build.cx.target);
+    let is_reachable = if host.is_windows() {
+        target.triple.ends_with("windows-msvc")
+    } else {
+        !target.is_windows()
+    };
+    if is_reachable {
+        return Ok(());
+    }
+    let summary = format!(
+        "nvcc on {} cannot make host code for {}",
+        host.triple, target.triple
+    );
+    Err(Error::new(ErrorKind::NotAvailable, summary)
+        .help("build on the target's own system, with MSVC on Windows")
+        .help("use PTX, cubins or fatbins, which have no host code"))
+}
+
+/// The compiler that was named, or else the best one that the toolkit accepts.
+pub(super) fn select(build: &Build, options: &Options) -> Result<HostCompiler> {
+    let cx = &build.cx;
+    let crt = build.finder().quietly().header_dir(&products::CRT);
+    let question = Question {
+        build,
+        // Device code alone needs only a preprocessor, which may be this machine's own.
+        target: match check_host_code(build) {
+            Ok(()) => &cx.target,
+            Err(_) => &cx.host,
+        },
+        host_config: crt.ok().map(|dir| dir.path().join("crt/host_config.h")),
+    };
+
+    let mut named = options.host_compiler.as_ref();
+    // `CXX` may name MinGW for the sake of other crates, and `nvcc` can only use MSVC.
+    if cx.host.is_windows() {
+        named = named.filter(|named| !named.is_general || msvc::is_cl(named.program.as_ref()));
+    } else if cx.target.is_windows() {
+        named = named.filter(|named| !named.is_general);
+    }
+    let compiler = match named {
+        Some(named) => ask_named(&question, named)?,
+        None if cx.host.is_windows() => msvc::find(&question)?,
+        None => unix::find(&question)?,
+    };
+
+    if let Some(objection) = &compiler.objection
+        && !options.has("--allow-unsupported-compiler")
+    {
+        let mut error = unsupported(build, &compiler, objection);
+        if let Some(named) = named {
+            error = error.note(format!("it is named by {}", named.origin));
+        }
+        cx.refuse(error)?;
+    }
+    Ok(compiler)
+}
+
+fn ask_named(question: &Question, named: &NamedCompiler) -> Result<HostCompiler> {
+    let cx = &question.build.cx;
+    let NamedCompiler {
+        origin, program, ..
+    } = named;
+    let unusable = |why: String| {
+        let summary = format!("{origin} names {program:?}, which is not a usable host compiler");
+        Error::new(ErrorKind::BadSetting, summary)
+            .note(why)
+            .help(format!("correct {origin}, or unset it"))
+    };
+
+    // `-ccbin` may name the compiler's directory.
+    let path = if Path::new(program).is_dir() {
+        let name = if cx.host.is_windows() {
+            "cl.exe"
+        } else {
+            "g++"
+        };
+        Some(Path::new(program).join(name))
+    } else {
+        cx.which(program)
+    };
+    let asked = if cx.host.is_windows() {
+        msvc::ask_named(question, named, path)
+    } else {
+        match path {
+            Some(path) => unix::ask(question, path, &named.flags),
+            None => Err(format!("{program} is not a program")),
+        }
+    };
+    asked.map_err(unusable)
+}
+
+/// The newest major that an objection such as "gcc versions later than 14 ..." allows.
+fn newest_allowed(objection: &str) -> Option<u64> {
+    let number_after = |phrase: &str| {
+        let (_, rest) = objection.split_once(phrase)?;
+        version::numbers(rest).first().copied()
+    };
+    number_after("later than ").or_else(|| number_after("less than ")?.checked_sub(1))
+}
+
+fn unsupported(build: &Build, compiler: &HostCompiler, objection: &str) -> Error {
+    let release = version::release(build.version());
+    let summary = format!("CUDA {release} does not support the host compiler, {compiler}");
+    let error =
+        Error::new(ErrorKind::Incompatible, summary).note(format!("the toolkit says: {objection}"));
+    let install = match (compiler.family, newest_allowed(objection)) {
+        (Family::Gcc, Some(major)) => format!("one (`sudo apt install g++-{major}`)"),
+        (Family::Clang, Some(major)) => format!("one (`sudo apt install clang-{major}`)"),
+        (Family::Msvc, _) => "MSVC toolset with the Visual Studio Installer".to_owned(),
+        (_, None) => "one".to_owned(),
+    };
+    error.help(format!(
+        "install an older {install}, or name one in NVCC_CCBIN"
+    ))
+}

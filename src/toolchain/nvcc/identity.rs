@@ -1,0 +1,120 @@
+//! Tells one pair of compilers from another, for the cache.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::cargo::Build;
+use crate::error::{Error, Result};
+use crate::sys::paths;
+use crate::toolchain::host::{Family, HostCompiler};
+use crate::toolchain::options::Options;
+
+/// The variables that `nvcc`'s profile or a host compiler read, and that can change their output.
+const VARIABLES: [&str; 18] = [
+    "INCLUDES",
+    "SYSTEM_INCLUDES",
+    "LIBRARIES",
+    "CUDAFE_FLAGS",
+    "PTXAS_FLAGS",
+    "OCG_FLAGS",
+    "NVVM_FLAGS",
+    "NVLINK_FLAGS",
+    "CPATH",
+    "CPLUS_INCLUDE_PATH",
+    "C_INCLUDE_PATH",
+    "GCC_EXEC_PREFIX",
+    "COMPILER_PATH",
+    "SOURCE_DATE_EPOCH",
+    "NIX_CFLAGS_COMPILE",
+    "CL",
+    "_CL_",
+    "EXTERNAL_INCLUDE",
+];
+
+/// The programs behind `nvcc`, and its settings.
+const PARTS: [&str; 7] = [
+    "nvcc",
+    "cicc",
+    "ptxas",
+    "cudafe++",
+    "fatbinary",
+    "nvlink",
+    "nvcc.profile",
+];
+
+const SAMPLE_SIZE: u64 = 4 << 10;
+
+/// A file up to this size, such as a script, is read whole.
+const SMALL_FILE: u64 = 64 << 10;
+
+fn samples_of(path: &Path) -> io::Result<Vec<u8>> {
+    let mut file = File::open(path)?;
+    let length = file.metadata()?.len();
+    let mut samples = length.to_le_bytes().to_vec();
+    if length <= SMALL_FILE {
+        file.read_to_end(&mut samples)?;
+        return Ok(samples);
+    }
+    for offset in [0, length / 2, length - SAMPLE_SIZE] {
+        file.seek(SeekFrom::Start(offset))?;
+        (&file).take(SAMPLE_SIZE).read_to_end(&mut samples)?;
+    }
+    Ok(samples)
+}
+
+/// Tells a compiler's programs apart without reading their hundreds of megabytes, and without their
+/// times, which every reinstallation changes.
+pub(crate) fn program_digest(path: &Path) -> u128 {
+    xxh3_128(&samples_of(path).unwrap_or_default())
+}
+
+fn programs(build: &Build, host: &HostCompiler) -> Vec<PathBuf> {
+    let mut programs = vec![host.path.clone()];
+    for dir in &build.installation.dirs.bin {
+        for name in PARTS {
+            programs.push(dir.join(name));
+            programs.push(dir.join(format!("{name}.exe")));
+        }
+    }
+    if let Ok(libdevice) = build.finder().quietly().bitcode("device", None) {
+        programs.push(libdevice.path().to_owned());
+    }
+    programs.retain(|path| path.is_file());
+    programs
+}
+
+/// What options such as `-march=native` mean on this machine, in the compiler's own words.
+fn meaning_of_native(build: &Build, host: &HostCompiler, options: &Options) -> Result<String> {
+    let native = options.host_words.native_options();
+    if native.is_empty() || host.family == Family::Msvc {
+        return Ok(String::new());
+    }
+    let mut command = host.command(build);
+    command
+        .args(native)
+        .args(["-###", "-E", "-x", "c++", "/dev/null"]);
+    // clang would name the working directory.
+    command.current_dir(paths::dir_of(&host.path));
+    let answer = build.answers.ask(command);
+    Ok(answer
+        .map_err(|cause| Error::io("run", &host.path, &cause))?
+        .text)
+}
+
+/// Stands for both compilers and the variables that they read, and watches all of that.
+pub(super) fn identity(build: &Build, host: &HostCompiler, options: &Options) -> Result<String> {
+    let mut identity = format!("{:?} {}", build.compiler()?.version(), host.identity);
+    for program in programs(build, host) {
+        build.cargo.watch_installed(&program)?;
+        identity += &format!(" {:x}", program_digest(&program));
+    }
+    for name in VARIABLES {
+        if let Some(setting) = build.cx.var(name) {
+            identity += &format!(" {name}={:?}", setting.value);
+        }
+    }
+    Ok(identity + &meaning_of_native(build, host, options)?)
+}

@@ -1,0 +1,15 @@
+//! `nvcc` with one set of options: its command lines and its variables.
+
+mod arguments;
+mod device_link;
+#[cfg(feature = "kernels")]
+mod identity;
+mod macro_header;
+mod program;
+mod variables;
+
+pub(super) use arguments::{host_arguments, preprocessor_arguments};
+#[cfg(feature = "kernels")]
+pub(crate) use identity::program_digest;
+pub(crate) use program::Nvcc;
+pub(super) use variables::Variables;

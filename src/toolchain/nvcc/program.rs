@@ -1,0 +1,313 @@
+//! Writes the commands of `nvcc`.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::thread;
+
+use super::device_link::{self, NOT_FOR_DEVICE_LINK};
+use super::variables::Variables;
+use super::{arguments, macro_header};
+use crate::cargo::Build;
+use crate::discovery::variables::compiler_line;
+use crate::error::{Error, ErrorKind, Result};
+use crate::sys::paths;
+use crate::toolchain::arch::Arch;
+use crate::toolchain::archs::supported_archs;
+use crate::toolchain::host::{self, Family, HostCompiler};
+use crate::toolchain::options::{Options, checked_path, for_host};
+use crate::toolchain::settings::{Output, Settings};
+
+/// The first releases that have `--threads`, `--ltoir`, and a `ptxas` whose code is known to be the
+/// same with any number of threads.
+const HAS_THREADS: (u64, u64) = (11, 2);
+const HAS_LTO_IR: (u64, u64) = (12, 0);
+const SPLITS_PTXAS: (u64, u64) = (12, 9);
+
+/// The toolkit's `nvcc`, with a host compiler and one set of options.
+#[derive(Clone, Debug)]
+pub(crate) struct Nvcc {
+    pub options: Options,
+    pub host: HostCompiler,
+    path: PathBuf,
+    release: (u64, u64),
+    wrapper: Option<PathBuf>,
+    variables: Variables,
+    /// The arguments that every command starts with.
+    base: Vec<String>,
+    preprocessor: Vec<String>,
+    /// The argument that stands in for the macros, if those are too many for a command line.
+    macro_header: Option<String>,
+    /// Whether objects can be made for the target.
+    host_code: Result<()>,
+}
+
+fn find_wrapper(build: &Build) -> Result<Option<PathBuf>> {
+    let program = match build.cx.setting("CUDA_BUILD_WRAPPER") {
+        Some(setting) => Some(setting.value),
+        None => compiler_line(&build.cx).and_then(|(_, line)| line.launcher),
+    };
+    let Some(program) = program else {
+        return Ok(None);
+    };
+    match build.cx.which(&program) {
+        Some(path) => Ok(Some(path)),
+        None => {
+            let summary = format!("the compiler wrapper {program:?} is not a program");
+            Err(Error::new(ErrorKind::BadSetting, summary)
+                .help("install it, or correct CUDA_BUILD_WRAPPER or NVCC"))
+        }
+    }
+}
+
+impl Nvcc {
+    pub(crate) fn new(build: &Build, settings: &Settings) -> Result<Self> {
+        let options = Options::resolve(build, settings)?;
+        // Asking both compilers is much of what a build with nothing to compile spends its time on.
+        let (nvcc, host) = thread::scope(|scope| {
+            let nvcc = scope.spawn(|| build.compiler().and(supported_archs(build)));
+            let host = host::select(build, &options);
+            (nvcc.join(), host)
+        });
+        nvcc.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        let host = host?;
+        let path = paths::without_verbatim_prefix(build.compiler()?.path());
+        checked_path(&paths::resolved(&path))?;
+
+        let mut macro_header = None;
+        if let Some(header) = macro_header::write(build, &options)? {
+            let option = if host.family == Family::Msvc {
+                "/FI"
+            } else {
+                "-include"
+            };
+            let word = format!("{option}{}", checked_path(&header)?);
+            // As the host compiler's own option, it comes before `cuda_runtime.h`, as macros do.
+            macro_header = Some(for_host(&word));
+        }
+        Ok(Self {
+            path,
+            release: (build.version().major, build.version().minor),
+            wrapper: find_wrapper(build)?,
+            variables: Variables::new(build, &host),
+            base: arguments::base(build, &host, &options)?,
+            preprocessor: arguments::preprocessor_arguments(build, &options)?,
+            macro_header,
+            host_code: host::check_host_code(build),
+            options,
+            host,
+        })
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(crate) fn wrapper(&self) -> Option<&Path> {
+        self.wrapper.as_deref()
+    }
+
+    /// The directories of `CPATH` and its siblings, without those of other toolkits.
+    pub(crate) fn search_dirs(&self) -> Vec<PathBuf> {
+        self.variables.search_dirs.clone()
+    }
+
+    pub(crate) fn archs(&self, build: &Build, output: Output) -> Result<Vec<Arch>> {
+        self.options.archs(build, &supported_archs(build)?, output)
+    }
+
+    /// Stands for both compilers and the variables that they read, and watches all of that.
+    #[cfg(feature = "kernels")]
+    pub(crate) fn identity(&self, build: &Build) -> Result<String> {
+        super::identity::identity(build, &self.host, &self.options)
+    }
+
+    /// `nvcc` refuses LTO with `-G`, unless it may optimise.
+    fn debug_with_lto(&self) -> Option<String> {
+        let is_needed = self.options.has("--device-debug") && !self.options.has("--dopt");
+        is_needed.then(|| "-dopt=on".to_owned())
+    }
+
+    /// The arguments of a compile, without its phase, its source and its product.
+    pub(crate) fn arguments(&self, output: Output, archs: &[Arch]) -> Result<Vec<String>> {
+        let has_lto = match output {
+            Output::Object => {
+                self.host_code.clone()?;
+                self.options.has_lto()
+            }
+            Output::Fatbin => self.options.lto_flag,
+            Output::LtoIr => {
+                self.check_lto_ir()?;
+                true
+            }
+            Output::Ptx | Output::Cubin => false,
+        };
+        let mut arguments = self.base.clone();
+        if output == Output::LtoIr {
+            let without_ptx: Vec<Arch> = archs.iter().map(Arch::native_only).collect();
+            arguments.extend(arguments::lto_codes(&without_ptx));
+        } else if has_lto {
+            arguments.extend(arguments::lto_codes(archs));
+        } else {
+            arguments.extend(archs.iter().map(Arch::gencode));
+        }
+        if has_lto {
+            arguments.extend(self.debug_with_lto());
+        }
+        if has_lto || self.options.is_relocatable() {
+            arguments.push("-rdc=true".to_owned());
+        }
+        arguments.extend_from_slice(&self.preprocessor);
+        arguments.extend(arguments::passed(&self.host, &self.options, &[]));
+        Ok(arguments)
+    }
+
+    fn check_lto_ir(&self) -> Result<()> {
+        if self.release >= HAS_LTO_IR {
+            return Ok(());
+        }
+        let (major, minor) = self.release;
+        let summary = format!("the nvcc of CUDA {major}.{minor} cannot write LTO IR to a file");
+        Err(Error::new(ErrorKind::NotAvailable, summary)
+            .help("use CUDA 12 or later, which also has nvJitLink to link such files"))
+    }
+
+    /// The value for `-x`, where the source's extension would mislead `nvcc`.
+    fn language_of(&self, output: Output, source: &Path) -> Option<&'static str> {
+        let extension = source.extension().unwrap_or_default();
+        if self.options.has("--x") || extension == "cu" {
+            return None;
+        }
+        // `nvcc` takes `.cpp` as host code, which has no device output.
+        let is_device_code = output != Output::Object
+            || extension.is_empty()
+            || extension.eq_ignore_ascii_case("cu")
+            || extension.eq_ignore_ascii_case("cuh");
+        is_device_code.then_some("cu")
+    }
+
+    /// False for a file that `nvcc` hands straight to the host compiler.
+    pub(crate) fn is_cuda_source(&self, output: Output, source: &Path) -> bool {
+        if let Some(language) = self.options.value("--x") {
+            return language == "cu";
+        }
+        source
+            .extension()
+            .is_some_and(|extension| extension == "cu")
+            || self.language_of(output, source).is_some()
+    }
+
+    /// The arguments that name a source. Refuses options that would make another output of it.
+    pub(crate) fn source_arguments(&self, output: Output, source: &Path) -> Result<Vec<String>> {
+        self.options.check_product(output)?;
+        let path = checked_path(source)?;
+        let makes_fatbin = !output.has_one_arch() && self.is_cuda_source(output, source);
+        if makes_fatbin && paths::name_of(source).contains(',') {
+            let summary = format!("nvcc cannot work with the `,` in the name of {path}");
+            return Err(Error::new(ErrorKind::BadSetting, summary)
+                .note("it names its temporary files after the source, and lists them with commas")
+                .help("rename the file"));
+        }
+        let mut arguments = Vec::new();
+        if let Some(language) = self.language_of(output, source) {
+            arguments.extend(["-x".to_owned(), language.to_owned()]);
+        }
+        // A name that starts with a dash would be read as an option.
+        let here = if path.starts_with('-') { "./" } else { "" };
+        arguments.push(format!("{here}{path}"));
+        Ok(arguments)
+    }
+
+    /// The arguments that spread one compile over threads, unless somebody else has.
+    /// They leave the code as it is.
+    pub(crate) fn parallel_arguments(&self, threads: usize, ptxas_threads: usize) -> Vec<String> {
+        let mut arguments = Vec::new();
+        if threads > 1 && self.release >= HAS_THREADS && !self.options.has("--threads") {
+            arguments.push(format!("--threads={threads}"));
+        }
+        let is_split = self.options.has("--split-compile")
+            || self.options.has("--split-compile-extended")
+            || self
+                .options
+                .ptxas_words()
+                .iter()
+                .any(|word| word.contains("-split-compile"));
+        if ptxas_threads > 1 && self.release >= SPLITS_PTXAS && !is_split {
+            arguments.push(format!("-Xptxas=--split-compile={ptxas_threads}"));
+        }
+        arguments
+    }
+
+    /// A program that sees the variables as the compilers must.
+    pub(crate) fn tool(&self, build: &Build, program: &Path) -> Command {
+        let mut command = build.cx.command(program);
+        self.variables.apply(&mut command);
+        command
+    }
+
+    fn add_arguments(&self, command: &mut Command, arguments: &[String]) {
+        let Some(macro_header) = &self.macro_header else {
+            command.args(arguments);
+            return;
+        };
+        let is_macro = |word: &str| word.starts_with("-D") || word.starts_with("-U");
+        command.arg(macro_header);
+        command.args(arguments.iter().filter(|word| !is_macro(word)));
+    }
+
+    /// `nvcc` with these arguments, behind the wrapper if there is one.
+    pub(crate) fn command(&self, build: &Build, arguments: &[String]) -> Command {
+        let Some(wrapper) = &self.wrapper else {
+            return self.direct_command(build, arguments);
+        };
+        let mut command = self.tool(build, wrapper);
+        command.arg(&self.path);
+        // In its direct mode, ccache does not notice a header that has come to shadow another.
+        command.env("CCACHE_NODIRECT", "1");
+        self.add_arguments(&mut command, arguments);
+        command
+    }
+
+    pub(crate) fn direct_command(&self, build: &Build, arguments: &[String]) -> Command {
+        let mut command = self.tool(build, &self.path);
+        self.add_arguments(&mut command, arguments);
+        command
+    }
+
+    /// The options of the device link, without its inputs and its product.
+    pub(crate) fn device_link_arguments(&self, archs: &[Arch]) -> Result<Vec<String>> {
+        self.host_code.clone()?;
+        let mut arguments = self.base.clone();
+        arguments.extend(device_link::codes(archs));
+        if self.options.has_lto() {
+            arguments.push("-dlto".to_owned());
+            arguments.extend(self.debug_with_lto());
+        }
+        arguments.extend(arguments::passed(
+            &self.host,
+            &self.options,
+            &NOT_FOR_DEVICE_LINK,
+        ));
+        // It is among the inputs. The wheels' `nvcc` would look for it in a directory that they lack.
+        arguments.extend(["-dlink".to_owned(), "--cudadevrt=none".to_owned()]);
+        Ok(arguments)
+    }
+
+    /// The whole device link. `inputs` end with cudadevrt, after which `nvlink` takes nothing new.
+    pub(crate) fn device_link_command(
+        &self,
+        build: &Build,
+        archs: &[Arch],
+        inputs: &[PathBuf],
+        product: &Path,
+        scratch: &Path,
+    ) -> Result<Command> {
+        let mut command = self.tool(build, &self.path);
+        command.args(self.device_link_arguments(archs)?);
+        command.args(["-o", checked_path(product)?]);
+        command.args(device_link::input_arguments(inputs, scratch)?);
+        if self.options.has_lto() {
+            device_link::lead_to_nvvm(build, &self.variables, &mut command, scratch)?;
+        }
+        Ok(command)
+    }
+}

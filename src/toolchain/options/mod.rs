@@ -1,0 +1,19 @@
+//! The options of `nvcc`: read once from wherever they were written, and written out again.
+
+mod codes;
+mod escape;
+mod host_words;
+mod nvrtc;
+mod parse;
+mod resolved;
+mod sources;
+mod syntax;
+mod table;
+
+pub(crate) use super::old_options::*;
+pub(super) use escape::{Search, define_option, include_options, path_item};
+pub(crate) use escape::{checked_path, for_host};
+pub(super) use host_words::Preprocessing;
+pub(crate) use nvrtc::NvrtcOptions;
+pub(crate) use resolved::Options;
+pub(super) use sources::{FLAG_VARIABLES, NamedCompiler};

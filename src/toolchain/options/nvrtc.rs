@@ -1,0 +1,154 @@
+//! Translates the options of `nvcc` for NVRTC, and refuses those that it cannot honour.
+
+use std::path::PathBuf;
+
+use super::host_words::{HostWords, Preprocessing};
+use super::parse::Given;
+use super::syntax;
+use super::table::{Role, Takes};
+use crate::cargo::Build;
+use crate::error::{Error, ErrorKind, Result};
+use crate::sys::words;
+use crate::toolchain::arch::Arch;
+use crate::toolchain::settings::Output;
+
+const USE_NVCC: &str = "remove it, or compile with a toolkit that has nvcc";
+
+/// What `nvcc` defines for `--default-stream per-thread`.
+const PER_THREAD_STREAM: &str = "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1";
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct NvrtcOptions {
+    /// All but the include directories and the forced includes.
+    pub arguments: Vec<String>,
+    /// In the order of the search, with the toolkit's.
+    pub include_dirs: Vec<PathBuf>,
+    pub forced_includes: Vec<String>,
+    /// NVRTC has no option for this, so a compile whose log has a warning must be failed.
+    pub warnings_are_errors: bool,
+}
+
+/// What the translation starts from.
+pub(super) struct Compile<'a> {
+    pub output: Output,
+    pub arch: &'a Arch,
+    pub relocatable: bool,
+    pub fast: bool,
+    pub preprocessing: Vec<Preprocessing>,
+    pub passed: &'a [Given],
+    pub host_words: &'a HostWords,
+}
+
+impl Compile<'_> {
+    pub(super) fn translate(self, build: &Build) -> Result<NvrtcOptions> {
+        if let Some(word) = self.host_words.language_option() {
+            let summary = format!("NVRTC has nothing like the host compiler's `{word}`");
+            return Err(Error::new(ErrorKind::BadSetting, summary)
+                .note("under nvcc it applies to device code too")
+                .help(USE_NVCC));
+        }
+        let mut nvrtc = NvrtcOptions::default();
+        nvrtc.arguments.push(self.architecture()?);
+        if self.relocatable || self.output == Output::LtoIr {
+            nvrtc
+                .arguments
+                .push("--relocatable-device-code=true".to_owned());
+        }
+        if self.output == Output::LtoIr {
+            nvrtc.arguments.push("-dlto".to_owned());
+        }
+        if self.fast {
+            nvrtc.arguments.push("--Ofast-compile=max".to_owned());
+        }
+        if let Some(setting) = build.cx.var("PTXAS_FLAGS") {
+            nvrtc.add_for_ptxas(words::split_words(&setting.value));
+        }
+        let forwards_unknown = self.passed.iter().any(|option| {
+            option.is("--forward-unknown-to-host-compiler") || option.is("--forward-unknown-opts")
+        });
+        for option in self.passed {
+            if option.spec.is_some() || !forwards_unknown {
+                nvrtc.add(option)?;
+            }
+        }
+        nvrtc.add_preprocessing(self.preprocessing, build.include_dirs());
+        Ok(nvrtc)
+    }
+
+    fn architecture(&self) -> Result<String> {
+        let (source, level) = (self.arch.source_level(), self.arch.level());
+        if self.output != Output::Cubin {
+            return Ok(format!("--gpu-architecture=compute_{source}"));
+        }
+        if source != level {
+            let summary = format!("NVRTC cannot make sm_{level} from compute_{source}");
+            return Err(Error::new(ErrorKind::BadSetting, summary).help(format!(
+                "use `-arch=sm_{level}`, or a toolkit that has nvcc"
+            )));
+        }
+        Ok(format!("--gpu-architecture=sm_{level}"))
+    }
+}
+
+impl NvrtcOptions {
+    fn add(&mut self, option: &Given) -> Result<()> {
+        let Some(spec) = option.spec else {
+            // It may be one of NVRTC's own, and NVRTC refuses it otherwise.
+            self.arguments.push(option.word());
+            return Ok(());
+        };
+        let value = &option.value;
+        match spec.role {
+            Role::Shared if option.is("--ptxas-options") => {
+                self.add_for_ptxas(syntax::tool_words(value));
+            }
+            Role::Shared if spec.takes == Takes::Nothing => {
+                self.arguments.push(spec.long.to_owned());
+            }
+            Role::Shared => {
+                let value = value.replace('"', "");
+                self.arguments.push(format!("{}={value}", spec.long));
+            }
+            Role::DefaultStream => match value.as_str() {
+                "per-thread" => self.arguments.push(PER_THREAD_STREAM.to_owned()),
+                "legacy" | "null" => {}
+                _ => return Err(option.refused("is neither legacy nor per-thread")),
+            },
+            // The other kinds of warning are about host code.
+            Role::WarningsAsErrors => self.warnings_are_errors |= value.contains("all-warnings"),
+            Role::NvccOnly => {
+                return Err(option.refused("is not an option of NVRTC").help(USE_NVCC));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn add_for_ptxas(&mut self, words: Vec<String>) {
+        if !words.is_empty() {
+            self.arguments
+                .push(format!("--ptxas-options={}", words.join(" ")));
+        }
+    }
+
+    fn add_preprocessing(&mut self, steps: Vec<Preprocessing>, toolkit_dirs: &[PathBuf]) {
+        let mut system_dirs = Vec::new();
+        for step in steps {
+            match step {
+                Preprocessing::Define(define) => self.arguments.push(format!("-D{define}")),
+                Preprocessing::Undefine(name) => {
+                    // NVRTC acts on all `-U` after all `-D`, wherever they stand.
+                    let plain = format!("-D{name}");
+                    self.arguments
+                        .retain(|word| word.split(['=', '(']).next() != Some(&plain));
+                    self.arguments.push(format!("-U{name}"));
+                }
+                Preprocessing::IncludeDir(dir) => self.include_dirs.push(dir),
+                Preprocessing::SystemDir(dir) => system_dirs.push(dir),
+                Preprocessing::ForcedInclude(name) => self.forced_includes.push(name),
+            }
+        }
+        self.include_dirs.extend_from_slice(toolkit_dirs);
+        self.include_dirs.extend(system_dirs);
+    }
+}

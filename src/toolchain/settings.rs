@@ -1,0 +1,68 @@
+//! What a crate asks of one compile.
+
+use std::path::PathBuf;
+
+/// The kind of file that a compile makes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Output {
+    Object,
+    Ptx,
+    Cubin,
+    Fatbin,
+    LtoIr,
+}
+
+impl Output {
+    pub(crate) fn extension(self) -> &'static str {
+        match self {
+            Self::Object => "o",
+            Self::Ptx => "ptx",
+            Self::Cubin => "cubin",
+            Self::Fatbin => "fatbin",
+            Self::LtoIr => "ltoir",
+        }
+    }
+
+    pub(crate) fn has_one_arch(self) -> bool {
+        !matches!(self, Self::Object | Self::Fatbin)
+    }
+
+    /// The option that makes `nvcc` stop at this output.
+    pub(crate) fn phase(self) -> &'static str {
+        match self {
+            Self::Object => "-c",
+            Self::Ptx => "-ptx",
+            Self::Cubin => "-cubin",
+            Self::Fatbin => "-fatbin",
+            Self::LtoIr => "-ltoir",
+        }
+    }
+}
+
+/// A crate's settings as it gave them. Nothing here is checked yet.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Settings {
+    pub includes: Vec<PathBuf>,
+    /// `NAME` or `NAME=value`.
+    pub defines: Vec<String>,
+    /// Arguments in the syntax of `nvcc`.
+    pub flags: Vec<String>,
+    /// A list as in `CUDAARCHS`, which no variable overrides.
+    pub archs: Option<String>,
+    /// A list for when nobody chose one and there is no local GPU.
+    pub default_archs: Option<String>,
+    /// A chosen architecture below this is an error.
+    pub min_arch: u32,
+    /// An architecture below this is left out, whoever chose it.
+    pub skip_below: u32,
+    pub relocatable: bool,
+    pub lto: bool,
+    pub per_thread_default_stream: bool,
+    pub debug: bool,
+    pub warnings_into_errors: bool,
+    /// Trades the speed of the code for that of the compile, where the compiler can.
+    pub fast: bool,
+    /// The C++ standard, such as `c++20`.
+    pub std: Option<String>,
+    pub host_compiler: Option<PathBuf>,
+}
