@@ -98,8 +98,17 @@ pub(crate) struct Setting {
 
 impl Setting {
     pub(crate) fn invalid(&self, why: &str) -> Error {
-        let summary = format!("{}={:?} {why}", self.name, self.value);
+        let summary = format!("{self} {why}");
         Error::new(ErrorKind::BadSetting, summary)
+    }
+}
+
+/// `NAME="value"`, as the user wrote it.
+impl fmt::Display for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // `Debug` would also double the backslashes of a Windows path.
+        let value = self.value.replace('\n', "\\n").replace('\r', "\\r");
+        write!(f, "{}=\"{value}\"", self.name)
     }
 }
 

@@ -7,9 +7,8 @@ use crate::cargo::Build;
 use crate::catalog::{self, LIBRARIES, Origin, products};
 use crate::environment::Context;
 use crate::parts::{DamagedFile, Finder, guard};
-use crate::toolchain::host;
 use crate::{Config, Error, ErrorKind, Installation, Located, Result, Toolkit, Version};
-use crate::{compat, discovery, runtime, version};
+use crate::{compat, discovery, runtime, toolchain, version};
 
 /// `required` is the range of `--require`.
 pub(super) fn examine(config: &Config, required: Option<&str>, cx: &Context) -> Diagnosis {
@@ -193,7 +192,7 @@ impl Doctor {
         {
             self.require(guard::device_runtime_fits(finder, &cudadevrt));
         }
-        match host::choose(build, None) {
+        match toolchain::host_compiler(build) {
             // A crate that only links needs none.
             Err(missing) if is_only_absent(&missing) => self.0.warnings.push(missing.to_string()),
             chosen => self.0.host_compiler = self.require(chosen).map(|host| host.to_string()),

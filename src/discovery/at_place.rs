@@ -51,7 +51,7 @@ pub(super) fn combined(
         });
     }
     let installation = Installation::open(cx, &prefixes, via);
-    installation.ok_or_else(|| "they hold no cuda.h, libcudart or nvcc".to_owned())
+    installation.ok_or_else(|| "they hold no cuda.h, cudart or nvcc".to_owned())
 }
 
 fn in_dir(cx: &Context, dir: &Path, via: &FoundVia) -> Result<Vec<Installation>, String> {
@@ -61,7 +61,7 @@ fn in_dir(cx: &Context, dir: &Path, via: &FoundVia) -> Result<Vec<Installation>,
         return Ok(found);
     }
     match std::fs::read_dir(dir) {
-        Ok(_) => Err("it holds no cuda.h, libcudart or nvcc".to_owned()),
+        Ok(_) => Err("it holds no cuda.h, cudart or nvcc".to_owned()),
         Err(cause) => Err(format!("it cannot be read: {cause}")),
     }
 }

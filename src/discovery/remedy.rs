@@ -6,16 +6,45 @@ use crate::catalog::{Origin, PRODUCTS, Product};
 use crate::environment::Context;
 use crate::sys::patterns;
 use crate::sys::words::shell_word;
+use crate::target::Cpu;
 use crate::version;
 
 /// The products whose wheels have a static library, from CUDA 12 on.
-const STATIC_IN_WHEELS: [&str; 4] = ["cudart", "culibos", "nvptxcompiler", "cuxxfilt"];
+const STATIC_IN_WHEELS: [&str; 5] = ["cudart", "nvshmem", "culibos", "nvptxcompiler", "cuxxfilt"];
 
 /// The parts that have a wheel, but no extra in `cuda-toolkit` 13.0.
 const WITHOUT_EXTRA: [&str; 4] = ["cuobjdump", "nvdisasm", "cudla", "nvcudla"];
 
 /// The add-ons whose one wheel serves every CUDA major.
 const WITHOUT_FLAVOUR: [&str; 2] = ["nvidia-cutlass", "nvpl-fft"];
+
+/// The products that have no wheel for CUDA 11.
+const WHEELS_FROM_12: [&str; 11] = [
+    "nvjitlink",
+    "nvfatbin",
+    "cufile",
+    "cupauliprop",
+    "custabilizer",
+    "cublasmp",
+    "cudss",
+    "cufftMp",
+    "cusolverMp",
+    "cusparseLt",
+    "mathdx",
+];
+
+/// We suggest only commands that the tests try, and for these they try the wheel alone.
+const NOT_FROM_CONDA: [&str; 9] = [
+    "nvshmem",
+    "cublasmp",
+    "cufftMp",
+    "cusolverMp",
+    "mathdx",
+    "cudensitymat",
+    "custabilizer",
+    "cutensornet",
+    "nsight-systems",
+];
 
 /// Which files of a product are missing.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,40 +84,50 @@ pub(crate) fn install_files(
     files: Files,
 ) -> String {
     let names = list(products, &|product| product.name.to_owned());
-    let for_major = into
-        .major()
-        .map(|major| format!(" for CUDA {major}"))
-        .unwrap_or_default();
-    let from_nvidia = format!("install NVIDIA's {names}{for_major}");
     let has_add_on = products
         .iter()
         .any(|product| product.origin == Origin::AddOn);
-    if products.iter().any(|product| product.package.is_empty()) {
-        return from_nvidia;
-    }
-    match into.layout.packaging {
-        Packaging::Conda => conda(into, products, files),
-        Packaging::Wheels | Packaging::SplitWheels => {
-            pip(into, products, files).unwrap_or_else(|| {
-                let command = conda(into, products, files);
-                format!("no wheel has it; use another kind of toolkit, such as: {command}")
-            })
+    let command = match into.layout.packaging {
+        _ if !products
+            .iter()
+            .all(|product| is_packaged(cx, into, product)) =>
+        {
+            None
         }
-        _ if has_add_on => from_nvidia,
+        // We find an add-on's wheel in a conda environment too.
+        Packaging::Conda if has_add_on => conda(products, files, into.major(), known_release(into))
+            .or_else(|| pip(into, products, files)),
+        Packaging::Conda => conda(products, files, into.major(), known_release(into)),
+        Packaging::Wheels | Packaging::SplitWheels => pip(into, products, files).or_else(|| {
+            let major = into.major();
+            let command = conda(products, files, major, major.map(|major| major.to_string()))?;
+            Some(format!(
+                "no wheel has it; use another kind of toolkit, such as: {command}"
+            ))
+        }),
+        _ if has_add_on => None,
         Packaging::Distribution => {
-            "sudo apt install nvidia-cuda-toolkit nvidia-cuda-dev".to_owned()
+            Some("sudo apt install nvidia-cuda-toolkit nvidia-cuda-dev".to_owned())
         }
-        Packaging::Nvidia => match into.version() {
-            Some(release) if cx.target.is_windows() => {
-                let release = version::release(release);
-                format!("run the CUDA {release} installer again and select {names}")
-            }
-            Some(release) => {
-                let packages = list(products, &|product| apt_package(product, release));
-                format!("sudo apt install {packages}")
-            }
-            None => from_nvidia,
-        },
+        Packaging::Nvidia if cx.target.is_windows() => known_release(into)
+            .map(|release| format!("run the CUDA {release} installer again and select {names}")),
+        Packaging::Nvidia => into.version().map(|release| {
+            let packages = list(products, &|product| apt_package(product, release));
+            format!("sudo apt install {packages}")
+        }),
+    };
+    command.unwrap_or_else(|| match into.major() {
+        Some(major) => format!("install NVIDIA's {names} for CUDA {major}, if there is one"),
+        None => format!("install NVIDIA's {names}"),
+    })
+}
+
+/// Whether any package manager has the product for this target and this major.
+fn is_packaged(cx: &Context, into: &Installation, product: &Product) -> bool {
+    match product.name {
+        "cudla" | "nvcudla" | "nvpl_fftw" => cx.target.platform.cpu == Cpu::Aarch64,
+        "nvprof" => into.major().is_none_or(|major| major < 13),
+        _ => !product.package.is_empty(),
     }
 }
 
@@ -119,29 +158,49 @@ fn apt_package(product: &Product, release: &semver::Version) -> String {
     format!("{name}-{major}-{minor}")
 }
 
-fn conda(into: &Installation, products: &[&Product], files: Files) -> String {
-    let is_13_or_later = into.major().is_some_and(|major| major >= 13);
-    let package = |product: &Product| match (product.name, product.package.strip_suffix("-dev")) {
-        ("culibos", _) if is_13_or_later => "cuda-culibos-static".to_owned(),
-        ("nsight-systems" | "nsight-compute", _) => product.name.to_owned(),
-        (_, Some(base)) if files == Files::StaticLibraries => format!("{base}-static"),
-        _ => product.package.to_owned(),
-    };
-    let mut command = format!("conda install -c conda-forge {}", list(products, &package));
-    if let Some(release) = known_release(into) {
-        command += &format!(" cuda-version={release}");
+/// `None` if we know no package for one of the products. `pin` is the release to ask for.
+fn conda(
+    products: &[&Product],
+    files: Files,
+    major: Option<u64>,
+    mut pin: Option<String>,
+) -> Option<String> {
+    let mut packages = Vec::new();
+    for product in products {
+        let package = match (product.name, product.package.strip_suffix("-dev")) {
+            (name, _) if NOT_FROM_CONDA.contains(&name) => return None,
+            ("culibos", _) if major >= Some(13) => "cuda-culibos-static".to_owned(),
+            ("crt" | "nvvm", _) => "cuda-nvcc".to_owned(),
+            ("nsight-compute", _) => product.name.to_owned(),
+            (_, Some(base)) if files == Files::StaticLibraries => format!("{base}-static"),
+            _ => product.package.to_owned(),
+        };
+        if !packages.contains(&package) {
+            packages.push(package);
+        }
     }
-    command
+    // conda-forge has the toolkit's parts only from CUDA 12 on, so this moves the toolkit there.
+    let has_part = products
+        .iter()
+        .any(|product| product.origin != Origin::AddOn);
+    if has_part && major.is_some_and(|major| major < 12) {
+        pin = Some("12".to_owned());
+    }
+    packages.extend(pin.map(|release| format!("cuda-version={release}")));
+    Some(format!(
+        "conda install -c conda-forge {}",
+        packages.join(" ")
+    ))
 }
 
 fn has_wheel(product: &Product, major: u64, files: Files) -> bool {
-    let wheel = if major >= 13 {
-        product.wheel
-    } else {
-        product.split_wheel
+    let since = match product.name {
+        "cuobjdump" | "nvdisasm" | "cudla" | "nvcudla" => 13,
+        name if WHEELS_FROM_12.contains(&name) => 12,
+        _ => 11,
     };
     let has_static = major >= 12 && STATIC_IN_WHEELS.contains(&product.name);
-    !wheel.is_empty() && (files == Files::Usual || has_static)
+    !product.wheel.is_empty() && major >= since && (files == Files::Usual || has_static)
 }
 
 /// `None` if one of the products has no wheel.

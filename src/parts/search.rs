@@ -199,7 +199,7 @@ impl Attempt<'_> {
     fn miss(&self, binding: Option<&Setting>) -> Error {
         let what = &self.wanted.what;
         let summary = match binding {
-            Some(Setting { name, value }) => format!("{name}={value:?} does not hold {what}"),
+            Some(setting) => format!("{setting} does not hold {what}"),
             None => format!("{} lacks {what}", self.finder.toolkit),
         };
         let is_for_other_platform = self.rejections.iter().any(|file| file.wrong_platform);

@@ -248,6 +248,7 @@ fn optional_is_none_only_without_a_toolkit() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn missing_or_truncated_headers_are_explained() {
     let tree = Tree::new();
