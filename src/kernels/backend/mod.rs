@@ -1,6 +1,83 @@
-//! The compilers.
+//! The two compilers, each set up with one set of options for one kind of output.
 
-pub(super) mod diagnose;
+mod diagnose;
 pub(super) mod nvcc;
 pub(super) mod nvrtc;
-pub(super) mod run;
+mod run;
+mod temp_dir;
+pub(super) mod usage;
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Arc;
+
+use nvcc::NvccBackend;
+use nvrtc::NvrtcBackend;
+pub(super) use nvrtc::library::NvrtcLibrary;
+pub(super) use run::run_tool;
+
+use super::cache::search_dirs::SearchDirs;
+use crate::cargo::Build;
+use crate::error::Result;
+
+use crate::toolchain::{Arch, Nvcc, Options, Output};
+
+/// The job slots of one compile, which holds one from its start. No call waits.
+pub(super) trait Slots: Sync {
+    /// Asks for `wanted` slots in all, and gives the number that the job now holds.
+    /// It is called once, just before the compiler starts.
+    fn claim(&self, wanted: usize) -> usize;
+
+    /// The same for preprocessing, after which no compile may be needed.
+    fn claim_to_preprocess(&self, wanted: usize) -> usize;
+
+    /// Lets `ptxas` take the slots that are free when it starts, for as long as the guard lives.
+    fn share_with_ptxas(&self, command: &mut Command) -> Box<dyn Send>;
+}
+
+/// What the cache must know of a compiler and its options.
+pub(super) struct Setup {
+    pub output: Output,
+    pub archs: Vec<Arch>,
+    /// Stands for the compilers, their parts and the variables that they read.
+    pub identity: String,
+    /// All but the source and the paths to write.
+    pub arguments: Vec<String>,
+    /// The files that options name.
+    pub option_files: Vec<PathBuf>,
+    /// The programs that are started by their path in each compile.
+    pub programs: Vec<PathBuf>,
+    pub dirs: SearchDirs,
+    /// The working directory gets into the output.
+    pub keeps_paths: bool,
+}
+
+pub(super) enum Backend {
+    Nvcc(Box<NvccBackend>),
+    Nvrtc(Box<NvrtcBackend>),
+}
+
+impl Backend {
+    pub(super) fn nvcc(build: &Build, nvcc: Nvcc, output: Output, archs: &[Arch]) -> Result<Self> {
+        let backend = NvccBackend::new(build, nvcc, output, archs)?;
+        Ok(Self::Nvcc(Box::new(backend)))
+    }
+
+    pub(super) fn nvrtc(
+        build: &Build,
+        library: Arc<NvrtcLibrary>,
+        options: &Options,
+        output: Output,
+        arch: &Arch,
+    ) -> Result<Self> {
+        let backend = NvrtcBackend::new(build, library, options, output, arch)?;
+        Ok(Self::Nvrtc(Box::new(backend)))
+    }
+
+    pub(super) fn setup(&self) -> &Setup {
+        match self {
+            Self::Nvcc(nvcc) => &nvcc.setup,
+            Self::Nvrtc(nvrtc) => &nvrtc.setup,
+        }
+    }
+}

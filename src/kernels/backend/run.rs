@@ -8,45 +8,56 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
+use super::{diagnose, temp_dir};
+use crate::cargo::Build;
+use crate::cargo::rerun::sources::has_source_extension;
 use crate::error::{Error, ErrorKind, Result};
-use crate::sys::files;
+use crate::sys::{code_page, paths, words};
 
 const STOP_CHECK: Duration = Duration::from_millis(50);
 
-/// What a compiler printed, and how it ended if that was not well.
-pub(in crate::kernels) struct Finished {
-    pub log: String,
-    pub failure: Option<String>,
+/// Runs a tool that must write `product` into a scratch directory, and gives what it printed.
+/// `summary` is the first line of the report if it fails.
+pub(in crate::kernels) fn run_tool(
+    build: &Build,
+    mut command: Command,
+    summary: &str,
+    product: &Path,
+    stop: &AtomicBool,
+) -> Result<String> {
+    command.stdin(Stdio::null());
+    temp_dir::set(&mut command, paths::dir_of(product))?;
+    run(build, &mut command, summary, product, stop)
 }
 
-/// The output goes to a file in `scratch`: a pipe would stay open for as long as any descendant lives.
-pub(in crate::kernels) fn run(
+/// Like [`run_tool`], for a command whose input and temporary directory are already set.
+pub(super) fn run(
+    build: &Build,
     command: &mut Command,
-    scratch: &Path,
+    summary: &str,
+    product: &Path,
     stop: &AtomicBool,
-) -> Result<Finished> {
+) -> Result<String> {
+    let scratch = paths::dir_of(product);
+    // A pipe would stay open for as long as any descendant lives.
     let log_path = scratch.join("log");
     let log = File::create(&log_path).map_err(|cause| Error::io("write", &log_path, &cause))?;
-    let mut child = command
-        .stdin(Stdio::null())
-        .stdout(log.try_clone()?)
-        .stderr(log)
-        .spawn()
-        .map_err(|cause| {
-            Error::new(
-                ErrorKind::CompilerFailed,
-                format!(
-                    "{} does not run: {cause}",
-                    Path::new(command.get_program()).display()
-                ),
-            )
-        })?;
-    let (process, (is_running, has_ended)) = (child.id(), mpsc::channel::<()>());
+    command.stdout(log.try_clone()?).stderr(log);
+    let mut child = command.spawn().map_err(|cause| {
+        let program = Path::new(command.get_program()).display();
+        Error::new(
+            ErrorKind::CompilerFailed,
+            format!("{program} does not run: {cause}"),
+        )
+    })?;
+
+    let id = child.id();
+    let (is_running, has_ended) = mpsc::channel::<()>();
     let status = thread::scope(|scope| {
         scope.spawn(move || {
             while has_ended.recv_timeout(STOP_CHECK) == Err(RecvTimeoutError::Timeout) {
                 if stop.load(Ordering::Relaxed) {
-                    return kill_tree(process);
+                    return kill_tree(id);
                 }
             }
         });
@@ -54,53 +65,97 @@ pub(in crate::kernels) fn run(
         drop(is_running);
         status
     })?;
-    let log = String::from_utf8_lossy(&fs::read(&log_path)?)
-        .trim_end()
-        .to_owned();
-    Ok(Finished {
-        log,
-        failure: (!status.success()).then(|| status.to_string()),
-    })
+
+    let log = without_file_names(&code_page::from_ansi(&fs::read(&log_path)?));
+    // Some of nvcc's parts end well after writing half of their output.
+    diagnose::check_free_space(summary, scratch, status.success())?;
+    let ending = match (status.success(), product.is_file()) {
+        (true, true) => return Ok(log),
+        (true, false) => "no output".to_owned(),
+        (false, _) => status.to_string(),
+    };
+    let summary = format!("{summary} ({ending})");
+    Err(diagnose::report(
+        build,
+        &summary,
+        &command_line(command),
+        &log,
+    ))
+}
+
+/// The command as it would be typed.
+pub(super) fn command_line(command: &Command) -> String {
+    let mut line = words::shell_word(&command.get_program().to_string_lossy());
+    for argument in command.get_args() {
+        line.push(' ');
+        line += &words::shell_word(&argument.to_string_lossy());
+    }
+    line
+}
+
+/// On Windows, nvcc and cl.exe print the name of each input on a line of its own.
+fn without_file_names(log: &str) -> String {
+    let is_file_name = |line: &str| {
+        let name = line.trim_end().to_lowercase();
+        let is_input = has_source_extension(&name)
+            || [".o", ".obj", ".lib", ".stub"]
+                .iter()
+                .any(|end| name.ends_with(end));
+        is_input && !name.starts_with(' ') && !name.contains(':')
+    };
+    let lines: Vec<&str> = log
+        .lines()
+        .filter(|line| !(cfg!(windows) && is_file_name(line)))
+        .collect();
+    lines.join("\n").trim_end().to_owned()
 }
 
 /// A process group would be simpler, but would keep the terminal's Ctrl-C from reaching the compilers.
 #[cfg(unix)]
 fn kill_tree(root: u32) {
-    let signal = |process: i32, signal| {
+    let signal = |process: i32, signal: i32| {
         // SAFETY: `kill` takes plain numbers, and these are of our own descendants.
         unsafe { libc::kill(process, signal) };
     };
-    let parent_of = |process: &i32| {
-        let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
-        stat.rsplit_once(')')?
-            .1
-            .split_whitespace()
-            .nth(1)?
-            .parse::<i32>()
-            .ok()
-    };
-    let (mut tree, mut frozen) = (vec![root.cast_signed()], 0);
+    let mut tree = Vec::new();
+    let mut generation = vec![root.cast_signed()];
     // Each generation is frozen before its children are listed, so none can start another unseen.
-    while frozen < tree.len() {
-        let generation = tree[frozen..].to_vec();
-        frozen = tree.len();
-        generation
-            .iter()
-            .for_each(|&process| signal(process, libc::SIGSTOP));
-        let all = files::names_in(Path::new("/proc"))
-            .into_iter()
-            .filter_map(|name| name.parse().ok());
-        tree.extend(all.filter(|process| {
-            parent_of(process).is_some_and(|parent| generation.contains(&parent))
-        }));
+    while !generation.is_empty() {
+        for &process in &generation {
+            signal(process, libc::SIGSTOP);
+        }
+        let children = children_of(&generation);
+        tree.append(&mut generation);
+        generation = children;
     }
-    tree.iter()
-        .for_each(|&process| signal(process, libc::SIGKILL));
+    for process in tree {
+        signal(process, libc::SIGKILL);
+    }
+}
+
+#[cfg(unix)]
+fn children_of(parents: &[i32]) -> Vec<i32> {
+    let parent_of = |process: i32| -> Option<i32> {
+        // The file reads `pid (name) state parent ...`, and the name may hold anything.
+        let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
+        let (_, after_name) = stat.rsplit_once(')')?;
+        after_name.split_whitespace().nth(1)?.parse().ok()
+    };
+    let mut children = Vec::new();
+    for name in crate::sys::files::names_in(Path::new("/proc")) {
+        if let Ok(process) = name.parse()
+            && parent_of(process).is_some_and(|parent| parents.contains(&parent))
+        {
+            children.push(process);
+        }
+    }
+    children
 }
 
 #[cfg(not(unix))]
 fn kill_tree(root: u32) {
-    let _ = Command::new("taskkill")
+    let mut taskkill = Command::new("taskkill");
+    let _ = taskkill
         .args(["/F", "/T", "/PID", &root.to_string()])
         .output();
 }

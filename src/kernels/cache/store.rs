@@ -1,14 +1,16 @@
 //! A directory of entries that are written whole and checked when read. Any failure is a miss.
 //!
-//! An entry is the digest of its content, then the content. Nothing is locked: writers rename finished files into place.
+//! An entry is the digest of its content, then the content.
+//! Nothing is locked: writers rename finished files into place.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
 use super::digest::{self, Digest};
+use super::scratch::unique_name;
 use crate::cargo::Build;
 use crate::discovery::variables;
 use crate::error::Result;
@@ -21,80 +23,103 @@ const USE_PRECISION: Duration = Duration::from_secs(3600);
 /// What a small file really takes on disk.
 const BLOCK: u64 = 4096;
 
-pub(in crate::kernels) struct Cache {
+/// What an entry holds.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::kernels) enum Kind {
+    /// An object, PTX or a library.
+    Product,
+    /// What the compiler printed when it made the product with the same key.
+    Log,
+    /// The last few compiles of one source.
+    Records,
+    Snapshot,
+    /// How long a source took to compile.
+    Duration,
+    /// The digests that one package's builds remember.
+    Digests,
+}
+
+impl Kind {
+    fn extension(self) -> &'static str {
+        match self {
+            Self::Product => "out",
+            Self::Log => "log",
+            Self::Records => "records",
+            Self::Snapshot => "snapshot",
+            Self::Duration => "time",
+            Self::Digests => "digests",
+        }
+    }
+}
+
+/// An entry whose content is not yet checked.
+pub(super) struct Entry {
+    /// Positioned at the content.
+    pub file: File,
+    /// The digest that the content must have.
+    pub digest: Digest,
+}
+
+pub(in crate::kernels) struct Store {
     dir: PathBuf,
     limit: u64,
     has_grown: AtomicBool,
 }
 
-/// A name that no other thread or process uses at the same time.
-pub(in crate::kernels) fn unique_name() -> String {
-    static COUNT: AtomicUsize = AtomicUsize::new(0);
-    let nanos = SystemTime::UNIX_EPOCH
-        .elapsed()
-        .unwrap_or_default()
-        .subsec_nanos();
-    format!(
-        "{}-{}-{nanos}",
-        std::process::id(),
-        COUNT.fetch_add(1, Ordering::Relaxed)
-    )
-}
-
+/// Reads a size such as `500M` or `1.5 GiB`.
 fn parse_size(text: &str) -> Option<u64> {
     let text = text.to_ascii_lowercase();
     let (number, unit) = text.split_at(text.find(char::is_alphabetic)?);
-    let shift = 10
-        * ["k", "m", "g", "t"]
-            .iter()
-            .position(|known| *known == unit.trim_end_matches('b').trim_end_matches('i'))?
-        + 10;
-    number
-        .trim()
-        .parse::<f64>()
-        .ok()
-        .filter(|number| *number >= 0.0)
-        .map(|number| (number * (1_u64 << shift) as f64) as u64)
+    let unit: u64 = match unit.trim_end_matches('b').trim_end_matches('i') {
+        "k" => 1 << 10,
+        "m" => 1 << 20,
+        "g" => 1 << 30,
+        "t" => 1 << 40,
+        _ => return None,
+    };
+    let number: f64 = number.trim().parse().ok()?;
+    (number >= 0.0).then_some((number * unit as f64) as u64)
 }
 
-impl Cache {
-    pub(in crate::kernels) fn open(build: &Build) -> Result<Self> {
-        let cx = &build.cx;
-        let limit = match cx.var("CUDA_BUILD_CACHE_SIZE") {
-            Some(size) if size.value == "0" => 0,
-            Some(size) => parse_size(&size.value).ok_or_else(|| {
-                size.invalid("is not a size")
-                    .help("write it with a unit, as `500M` or `10G`")
-            })?,
-            None => DEFAULT_LIMIT,
-        };
-        let dir = match cx.var("CUDA_BUILD_CACHE_DIR") {
-            Some(setting)
-                if Path::new(&setting.value).is_relative() && !setting.value.starts_with("~/") =>
-            {
-                return Err(setting
-                    .invalid("is a relative path")
-                    .note("each build script runs in its own package")
-                    .help("make it absolute"));
-            }
-            Some(setting) => {
-                let dir = variables::path(cx, &setting.value);
-                // A read-only or full cache still serves what it has, but a file in the way is a mistake.
-                if dir.ancestors().any(Path::is_file) {
-                    return Err(setting
-                        .invalid("is not a directory")
-                        .help("correct it, or unset it"));
-                }
-                dir
-            }
-            None => build
-                .cargo
-                .target_dir()
-                .unwrap_or(&build.cargo.out_dir()?)
-                .join("cuda-build-cache"),
-        };
+fn chosen_limit(build: &Build) -> Result<u64> {
+    let Some(size) = build.cx.var("CUDA_BUILD_CACHE_SIZE") else {
+        return Ok(DEFAULT_LIMIT);
+    };
+    if size.value == "0" {
+        return Ok(0);
+    }
+    parse_size(&size.value).ok_or_else(|| {
+        let error = size.invalid("is not a size");
+        error.help("write it with a unit, as `500M` or `10G`")
+    })
+}
+
+fn chosen_dir(build: &Build) -> Result<PathBuf> {
+    let Some(setting) = build.cx.var("CUDA_BUILD_CACHE_DIR") else {
+        let out_dir = build.cargo.out_dir()?;
+        let shared = build.cargo.target_dir().unwrap_or(&out_dir);
+        return Ok(shared.join("cuda-build-cache"));
+    };
+    if Path::new(&setting.value).is_relative() && !setting.value.starts_with("~/") {
+        return Err(setting
+            .invalid("is a relative path")
+            .note("each build script runs in its own package")
+            .help("make it absolute"));
+    }
+    let dir = variables::path(&build.cx, &setting.value);
+    // A read-only or full cache still serves what it has, but a file in the way is a mistake.
+    if dir.ancestors().any(Path::is_file) {
+        let error = setting.invalid("is not a directory");
+        return Err(error.help("correct it, or unset it"));
+    }
+    Ok(dir)
+}
+
+impl Store {
+    pub(super) fn open(build: &Build) -> Result<Self> {
+        let limit = chosen_limit(build)?;
         // Trimming deletes files, so it gets a directory that holds nothing of the user's.
-        let dir = dir.join("kernels-v1");
+        let dir = chosen_dir(build)?.join("kernels-v2");
         let _ = fs::create_dir_all(&dir);
         Ok(Self {
             dir,
@@ -103,52 +128,55 @@ impl Cache {
         })
     }
 
-    fn path(&self, key: Digest, kind: &str) -> PathBuf {
-        self.dir.join(format!("{key:032x}.{kind}"))
+    fn path(&self, key: Digest, kind: Kind) -> PathBuf {
+        self.dir.join(format!("{key:032x}.{}", kind.extension()))
     }
 
-    /// The entry's content as a stream that is not yet checked, and the digest that it must have.
-    pub(in crate::kernels) fn entry(&self, key: Digest, kind: &str) -> Option<(File, Digest)> {
-        let (mut file, mut digest) = (File::open(self.path(key, kind)).ok()?, [0; 16]);
+    /// Opens an entry, and marks it as used.
+    pub(super) fn entry(&self, key: Digest, kind: Kind) -> Option<Entry> {
+        let path = self.path(key, kind);
+        let mut file = File::open(&path).ok()?;
+        let mut digest = [0; size_of::<Digest>()];
         file.read_exact(&mut digest).ok()?;
-        if file
-            .metadata()
-            .ok()?
-            .modified()
-            .ok()?
-            .elapsed()
-            .is_ok_and(|age| age > USE_PRECISION)
+        let last_use = file.metadata().ok()?.modified().ok()?;
+        if last_use.elapsed().is_ok_and(|age| age > USE_PRECISION)
+            && let Ok(writable) = File::options().write(true).open(&path)
         {
-            let _ = File::options()
-                .append(true)
-                .open(self.path(key, kind))
-                .and_then(|file| file.set_modified(SystemTime::now()));
+            let _ = writable.set_modified(SystemTime::now());
         }
-        Some((file, Digest::from_le_bytes(digest)))
+        Some(Entry {
+            file,
+            digest: Digest::from_le_bytes(digest),
+        })
     }
 
-    pub(in crate::kernels) fn read(&self, key: Digest, kind: &str) -> Option<Vec<u8>> {
-        let ((mut file, digest), mut content) = (self.entry(key, kind)?, Vec::new());
-        file.read_to_end(&mut content).ok()?;
-        (digest::of_bytes(&content) == digest).then_some(content)
+    pub(in crate::kernels) fn read(&self, key: Digest, kind: Kind) -> Option<Vec<u8>> {
+        let mut entry = self.entry(key, kind)?;
+        let mut content = Vec::new();
+        entry.file.read_to_end(&mut content).ok()?;
+        (digest::of_content(&content) == entry.digest).then_some(content)
     }
 
     pub(in crate::kernels) fn write(
         &self,
         key: Digest,
-        kind: &str,
+        kind: Kind,
         content: &[u8],
     ) -> io::Result<()> {
-        self.write_stream(key, kind, digest::of_bytes(content), &mut &*content)
+        self.write_stream(key, kind, digest::of_content(content), &mut &*content)
     }
 
-    pub(in crate::kernels) fn write_stream(
+    /// `digest` is that of `content`.
+    pub(super) fn write_stream(
         &self,
         key: Digest,
-        kind: &str,
+        kind: Kind,
         digest: Digest,
         content: &mut dyn Read,
     ) -> io::Result<()> {
+        if kind == Kind::Product {
+            self.has_grown.store(true, Ordering::Relaxed);
+        }
         let temporary = self.dir.join(unique_name());
         let mut write = || {
             let mut file = File::create_new(&temporary)?;
@@ -157,30 +185,35 @@ impl Cache {
             drop(file);
             fs::rename(&temporary, self.path(key, kind))
         };
-        self.has_grown.fetch_or(kind == "out", Ordering::Relaxed);
-        write().inspect_err(|_| drop(fs::remove_file(&temporary)))
+        let written = write();
+        if written.is_err() {
+            let _ = fs::remove_file(&temporary);
+        }
+        written
     }
 
-    /// Deletes the entries that were used longest ago, and what killed builds left, until the cache is within its limit.
-    pub(in crate::kernels) fn trim(&self) {
+    /// Deletes the files that were used longest ago until the cache is within its limit.
+    /// What killed builds left goes the same way.
+    pub(super) fn trim(&self) {
         if !self.has_grown.load(Ordering::Relaxed) {
             return;
         }
-        let mut entries = Vec::new();
+        let mut files = Vec::new();
+        let mut total = 0;
         for entry in fs::read_dir(&self.dir).into_iter().flatten().flatten() {
             if let Ok(metadata) = entry.metadata() {
-                entries.push((
-                    metadata.modified().ok(),
-                    metadata.len().next_multiple_of(BLOCK),
-                    entry.path(),
-                ));
+                let size = metadata.len().next_multiple_of(BLOCK);
+                total += size;
+                files.push((metadata.modified().ok(), size, entry.path()));
             }
         }
-        entries.sort_by(|a, b| a.0.cmp(&b.0));
-        let mut size: u64 = entries.iter().map(|(_, length, _)| length).sum();
-        for (_, length, path) in entries {
-            if size > self.limit && fs::remove_file(path).is_ok() {
-                size -= length;
+        if total <= self.limit {
+            return;
+        }
+        files.sort_unstable_by_key(|(last_use, ..)| *last_use);
+        for (_, size, path) in files {
+            if total > self.limit && fs::remove_file(path).is_ok() {
+                total -= size;
             }
         }
     }

@@ -1,0 +1,177 @@
+//! The calls into the NVRTC library.
+
+use std::ffi::{CString, c_char, c_int, c_void};
+use std::ptr;
+
+use crate::cargo::Build;
+use crate::catalog;
+use crate::dl::{self, Opened};
+use crate::error::{Error, ErrorKind, Result};
+use crate::toolchain::{self, Output};
+
+// The types and signatures of nvrtc.h.
+type Handle = *mut c_void;
+type Strings = *const *const c_char;
+type Create = unsafe extern "C" fn(
+    *mut Handle,
+    *const c_char,
+    *const c_char,
+    c_int,
+    Strings,
+    Strings,
+) -> c_int;
+type Compile = unsafe extern "C" fn(Handle, c_int, Strings) -> c_int;
+type Destroy = unsafe extern "C" fn(*mut Handle) -> c_int;
+type GetSize = unsafe extern "C" fn(Handle, *mut usize) -> c_int;
+type GetBytes = unsafe extern "C" fn(Handle, *mut u8) -> c_int;
+type GetNumbers = unsafe extern "C" fn(*mut c_int) -> c_int;
+
+/// A file that NVRTC takes from memory.
+pub(super) struct MemoryFile {
+    pub name: CString,
+    pub text: CString,
+}
+
+/// All that NVRTC is given for one compile.
+pub(in crate::kernels) struct Program {
+    pub(super) source: MemoryFile,
+    pub(super) headers: Vec<MemoryFile>,
+    pub(super) options: Vec<CString>,
+}
+
+pub(super) struct Answer {
+    pub status: c_int,
+    pub log: String,
+    /// Empty if the compile failed.
+    pub code: Vec<u8>,
+}
+
+pub(in crate::kernels) struct NvrtcLibrary {
+    library: Opened,
+    /// For a library that is too old to be asked.
+    known_archs: Vec<u32>,
+}
+
+impl NvrtcLibrary {
+    pub(in crate::kernels) fn open(build: &Build) -> Result<Self> {
+        if build.cx.is_cross() {
+            let summary = format!(
+                "the NVRTC for {} cannot run on this host",
+                build.cx.target.triple
+            );
+            return Err(Error::new(ErrorKind::NotAvailable, summary)
+                .help("add a toolkit with the host's nvcc to the list in CUDA_PATH"));
+        }
+        let file = build.finder().shared(catalog::library("nvrtc")?)?;
+        Ok(Self {
+            library: dl::nvrtc::open(file.path())?,
+            known_archs: toolchain::known_archs(build.version()),
+        })
+    }
+
+    pub(super) fn identity(&self) -> String {
+        let version = dl::nvrtc::version(&self.library);
+        format!(
+            "NVRTC {version:?} {:x}",
+            toolchain::program_digest(&self.library.path)
+        )
+    }
+
+    /// Whether it can be told not to look for headers beside a file's name.
+    pub(super) fn has_no_source_include(&self) -> bool {
+        let version = dl::nvrtc::version(&self.library);
+        version.is_some_and(|version| (version.major, version.minor) >= (11, 8))
+    }
+
+    pub(in crate::kernels) fn supported_archs(&self) -> Vec<u32> {
+        self.ask_archs()
+            .unwrap_or_else(|_| self.known_archs.clone())
+    }
+
+    fn ask_archs(&self) -> Result<Vec<u32>> {
+        // SAFETY: the signatures are those of nvrtc.h, and the buffer has the length that it gave.
+        let archs = unsafe {
+            let get_count: GetNumbers = self.library.function("nvrtcGetNumSupportedArchs")?;
+            let get_archs: GetNumbers = self.library.function("nvrtcGetSupportedArchs")?;
+            let mut count = 0;
+            get_count(&raw mut count);
+            let mut archs = vec![0; count.unsigned_abs() as usize];
+            get_archs(archs.as_mut_ptr());
+            archs
+        };
+        Ok(archs.into_iter().map(c_int::unsigned_abs).collect())
+    }
+
+    pub(super) fn compile(&self, program: &Program, output: Output) -> Result<Answer> {
+        let texts: Vec<_> = program
+            .headers
+            .iter()
+            .map(|header| header.text.as_ptr())
+            .collect();
+        let names: Vec<_> = program
+            .headers
+            .iter()
+            .map(|header| header.name.as_ptr())
+            .collect();
+        let options: Vec<_> = program
+            .options
+            .iter()
+            .map(|option| option.as_ptr())
+            .collect();
+        let kind = match output {
+            Output::Cubin => "CUBIN",
+            Output::LtoIr => "LTOIR",
+            _ => "PTX",
+        };
+        // SAFETY: the signatures are those of nvrtc.h, and each list is passed with its length.
+        // The strings outlive the handle, which this thread alone uses, and destroys once.
+        let (status, log, code) = unsafe {
+            let create: Create = self.library.function("nvrtcCreateProgram")?;
+            let compile: Compile = self.library.function("nvrtcCompileProgram")?;
+            let destroy: Destroy = self.library.function("nvrtcDestroyProgram")?;
+            let mut handle = ptr::null_mut();
+            let mut status = create(
+                &raw mut handle,
+                program.source.text.as_ptr(),
+                program.source.name.as_ptr(),
+                texts.len() as c_int,
+                texts.as_ptr(),
+                names.as_ptr(),
+            );
+            if status == 0 {
+                status = compile(handle, options.len() as c_int, options.as_ptr());
+            }
+            let log = self.fetch(handle, "ProgramLog");
+            let code = self.fetch(handle, kind);
+            destroy(&raw mut handle);
+            (status, log?, code?)
+        };
+        let log = String::from_utf8_lossy(&log)
+            .trim_end_matches(['\0', '\n'])
+            .to_owned();
+        let mut answer = Answer { status, log, code };
+        if output == Output::Ptx {
+            answer.code.pop_if(|last| *last == 0);
+        }
+        Ok(answer)
+    }
+
+    /// Calls `nvrtcGet<what>Size` and `nvrtcGet<what>`.
+    ///
+    /// # Safety
+    /// `handle` must be null or a live program.
+    unsafe fn fetch(&self, handle: Handle, what: &str) -> Result<Vec<u8>> {
+        // SAFETY: the signatures are those of nvrtc.h, and the buffer has the size that it gave.
+        unsafe {
+            let get_size: GetSize = self.library.function(&format!("nvrtcGet{what}Size"))?;
+            let get_bytes: GetBytes = self.library.function(&format!("nvrtcGet{what}"))?;
+            let mut size = 0;
+            get_size(handle, &raw mut size);
+            let mut bytes = vec![0; size];
+            if size > 0 {
+                get_bytes(handle, bytes.as_mut_ptr());
+            }
+            Ok(bytes)
+        }
+    }
+}
