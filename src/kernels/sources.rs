@@ -1,147 +1,165 @@
-//! The list of sources, and the names of their outputs.
+//! The list of sources, and the patterns that pick some of them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::Kernels;
+use crate::cargo::{Build, rerun};
 use crate::error::{Error, ErrorKind, Result};
 use crate::sys::{paths, patterns};
 
 /// Far above any real crate; `dir("/")` reaches it quickly.
 const ENTRY_LIMIT: usize = 200_000;
 
+/// The end of the path of a source, or of a directory of sources, with `*` for any text.
+#[derive(Clone, Debug)]
+pub(super) struct Pattern(String);
+
+impl Pattern {
+    pub(super) fn new(text: &str) -> Self {
+        let text = text.replace('\\', "/");
+        Self(
+            text.trim_start_matches("./")
+                .trim_end_matches('/')
+                .to_owned(),
+        )
+    }
+
+    pub(super) fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    fn matches(&self, path: &Path) -> bool {
+        patterns::ends_with(path, &self.0)
+    }
+
+    /// Whether the path, or a directory that it lies in, matches.
+    pub(super) fn covers(&self, path: &Path) -> bool {
+        path.ancestors().any(|part| self.matches(part))
+    }
+}
+
+/// The sources as the crate named them.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Selection {
+    pub files: Vec<PathBuf>,
+    pub dirs: Vec<PathBuf>,
+    pub excluded: Vec<Pattern>,
+}
+
+/// What a [`Selection`] comes to.
+#[derive(Default)]
+pub(super) struct Sources {
+    /// Each once: the named files in their order, then each directory's by name.
+    pub files: Vec<PathBuf>,
+    /// The files and directories that `exclude` took out.
+    pub excluded: Vec<PathBuf>,
+}
+
 /// Relative to the package where it lies inside, so that cache entries serve other checkouts.
 pub(super) fn portable(path: &Path) -> PathBuf {
     let package = std::env::current_dir().unwrap_or_default();
-    let path: PathBuf = path
-        .strip_prefix(package)
-        .unwrap_or(path)
-        .components()
-        .collect();
-    match path.strip_prefix(".").unwrap_or(&path) {
-        inside if inside.as_os_str().is_empty() => PathBuf::from("."),
+    let package = paths::without_verbatim_prefix(&package);
+    let path = paths::without_verbatim_prefix(path);
+    // nvcc's shell on Windows cannot stay in a directory on the network.
+    if package.as_os_str().as_encoded_bytes().starts_with(br"\\") {
+        return package.join(path).components().collect();
+    }
+    let inside = path.strip_prefix(package).unwrap_or(&path);
+    let inside = inside.strip_prefix(".").unwrap_or(inside);
+    let tidy: PathBuf = inside.components().collect();
+    match tidy.as_os_str().as_encoded_bytes() {
+        [] => PathBuf::from("."),
         // It would be read as an option.
-        inside if inside.as_os_str().as_encoded_bytes().starts_with(b"-") => {
-            Path::new(".").join(inside)
-        }
-        inside => inside.to_owned(),
+        [b'-', ..] => Path::new(".").join(tidy),
+        _ => tidy,
     }
-}
-
-fn is_excluded(kernels: &Kernels, path: &Path) -> bool {
-    kernels
-        .excluded
-        .iter()
-        .any(|pattern| patterns::ends_with(path, pattern))
-}
-
-fn walk(kernels: &Kernels, top: &Path, sources: &mut Vec<PathBuf>) -> Result<()> {
-    let cargo = &kernels.build.cargo;
-    let out_dir = paths::resolved(&cargo.out_dir()?);
-    let (mut pending, mut seen, mut entries) = (vec![(top.to_owned(), false)], HashSet::new(), 0);
-    while let Some((dir, is_watched)) = pending.pop() {
-        let real = paths::resolved(&dir);
-        if !seen.insert(real.clone()) {
-            continue;
-        }
-        // Cargo watches a directory with all that is below it, which must not be our own output.
-        let can_watch = !out_dir.starts_with(&real) && !real.starts_with(&out_dir);
-        if can_watch && !is_watched {
-            cargo.watch(&dir)?;
-        }
-        for entry in std::fs::read_dir(&dir)
-            .map_err(|cause| Error::io("read", &dir, &cause))?
-            .flatten()
-        {
-            let path = entry.path();
-            entries += 1;
-            if entries > ENTRY_LIMIT {
-                return Err(Error::new(
-                    ErrorKind::BadSetting,
-                    format!("{} holds more than {ENTRY_LIMIT} files", top.display()),
-                )
-                .help("give `dir` the directory of the kernels alone"));
-            }
-            if paths::name_of(&path).starts_with('.') || is_excluded(kernels, &path) {
-                continue;
-            }
-            if path
-                .extension()
-                .is_some_and(|extension| extension.eq_ignore_ascii_case("cu"))
-                && path.is_file()
-            {
-                sources.push(path);
-            } else if path.is_dir() && !path.join("CACHEDIR.TAG").exists() {
-                pending.push((path, can_watch));
-            }
-        }
-    }
-    Ok(())
-}
-
-pub(super) fn collect(kernels: &Kernels) -> Result<Vec<PathBuf>> {
-    let mut listed = kernels.files.clone();
-    listed.retain(|path| {
-        !portable(path)
-            .ancestors()
-            .any(|part| is_excluded(kernels, part))
-    });
-    for dir in &kernels.dirs {
-        let start = listed.len();
-        walk(kernels, dir, &mut listed)?;
-        listed[start..].sort();
-    }
-    let (mut sources, mut seen) = (Vec::new(), HashSet::new());
-    for path in listed.iter().map(|path| portable(path)) {
-        paths::text(&path)?;
-        if !path.is_file() {
-            return Err(Error::new(
-                ErrorKind::NotFound,
-                format!("the kernel source {} does not exist", path.display()),
-            )
-            .help("a relative path starts at the directory of Cargo.toml"));
-        }
-        if seen.insert(path.clone()) {
-            sources.push(path);
-        }
-    }
-    if sources.is_empty() {
-        return Err(Error::new(
-            ErrorKind::BadSetting,
-            "there are no kernel sources to compile",
-        )
-        .help("add some with `file`, `files` or `dir`, and check what `exclude` leaves"));
-    }
-    Ok(sources)
 }
 
 pub(super) fn stem(path: &Path) -> &str {
-    path.file_stem()
-        .and_then(|stem| stem.to_str())
-        .unwrap_or_default()
+    let stem = path.file_stem().and_then(|stem| stem.to_str());
+    stem.unwrap_or_default()
 }
 
-/// `<dir>/<stem>.<extension>` for each source. Case does not tell stems apart, as it does not on all file systems.
-pub(super) fn named_by_stem(
-    sources: &[PathBuf],
-    dir: &Path,
-    extension: &str,
-) -> Result<Vec<PathBuf>> {
-    let mut owners = HashMap::new();
-    for source in sources {
-        if let Some(first) = owners.insert(stem(source).to_lowercase(), source) {
-            let summary = format!(
-                "{} and {} would both become {}.{extension}",
-                first.display(),
-                source.display(),
-                stem(source)
-            );
-            return Err(Error::new(ErrorKind::BadSetting, summary)
-                .help("rename one, or leave it out with `exclude`"));
+impl Selection {
+    /// Lists the sources, and reruns the script when a directory gets a new one.
+    pub(super) fn collect(&self, build: &Build) -> Result<Sources> {
+        let mut sources = Sources::default();
+        for file in &self.files {
+            let file = portable(file);
+            if self.excluded.iter().any(|pattern| pattern.covers(&file)) {
+                sources.excluded.push(file);
+            } else {
+                check_exists(&file, "source")?;
+                sources.files.push(file);
+            }
         }
+        for dir in &self.dirs {
+            let first_of_dir = sources.files.len();
+            self.walk(build, dir, &mut sources)?;
+            sources.files[first_of_dir..].sort();
+            rerun::sources::watch_tree(build, dir)?;
+        }
+
+        let mut seen = HashSet::new();
+        sources.files.retain(|file| seen.insert(file.clone()));
+        for file in &sources.files {
+            paths::text(file)?;
+        }
+        Ok(sources)
     }
-    Ok(sources
-        .iter()
-        .map(|source| dir.join(format!("{}.{extension}", stem(source))))
-        .collect())
+
+    fn walk(&self, build: &Build, top: &Path, sources: &mut Sources) -> Result<()> {
+        let target_dir = build.cargo.target_dir().map(paths::resolved);
+        let mut pending = vec![portable(top)];
+        // Links may lead in a circle.
+        let mut seen = HashSet::new();
+        let mut entry_count = 0;
+
+        while let Some(dir) = pending.pop() {
+            let real = paths::resolved(&dir);
+            if Some(&real) == target_dir.as_ref() || !seen.insert(real) {
+                continue;
+            }
+            let entries = fs::read_dir(&dir).map_err(|cause| Error::io("read", &dir, &cause))?;
+            for entry in entries.flatten() {
+                entry_count += 1;
+                if entry_count > ENTRY_LIMIT {
+                    return Err(too_many_files(top));
+                }
+                let path = entry.path();
+                if paths::name_of(&path).starts_with('.') {
+                    continue;
+                }
+                if self.excluded.iter().any(|pattern| pattern.matches(&path)) {
+                    sources.excluded.push(path);
+                } else if is_cuda_file(&path) {
+                    sources.files.push(portable(&path));
+                } else if path.is_dir() && !path.join("CACHEDIR.TAG").exists() {
+                    pending.push(path);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_cuda_file(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    extension.eq_ignore_ascii_case("cu") && path.is_file()
+}
+
+/// `kind` is what the file was given as.
+pub(super) fn check_exists(file: &Path, kind: &str) -> Result<()> {
+    if file.is_file() {
+        return Ok(());
+    }
+    let summary = format!("the kernel {kind} {} does not exist", file.display());
+    Err(Error::new(ErrorKind::NotFound, summary)
+        .help("a relative path starts at the directory of Cargo.toml"))
+}
+
+fn too_many_files(dir: &Path) -> Error {
+    let summary = format!("{} holds more than {ENTRY_LIMIT} files", dir.display());
+    Error::new(ErrorKind::BadSetting, summary).help("give `dir` the directory of the kernels alone")
 }

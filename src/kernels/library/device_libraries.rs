@@ -2,41 +2,37 @@
 
 use std::path::PathBuf;
 
+use crate::cargo::{Build, rerun};
 use crate::error::Result;
-use crate::kernels::flags;
-use crate::kernels::session::Session;
 use crate::object;
+use crate::toolchain::Options;
 
 /// Every object with relocatable device code defines a symbol that starts so.
-pub(in crate::kernels) const DEVICE_CODE_SYMBOL: &str = "__fatbinwrap";
+pub(super) const DEVICE_CODE_SYMBOL: &str = "__fatbinwrap";
 
-impl Session<'_> {
-    /// Finds them as `nvlink` does, and watches them. Host libraries and `cudadevrt` are not among them.
-    pub(in crate::kernels) fn device_libraries(&self) -> Result<Vec<PathBuf>> {
-        let (build, cx) = (&self.kernels.build, &self.kernels.build.cx);
-        let mut dirs = Vec::new();
-        for dir in flags::items_of(&self.flags, &["-L", "--library-path"]) {
-            dirs.push(std::env::current_dir()?.join(dir));
-        }
-        dirs.extend_from_slice(&build.installation.dirs.lib);
-        let mut libraries = Vec::new();
-        for name in flags::items_of(&self.flags, &["-l", "--library"])
-            .iter()
-            .filter(|name| *name != "cudadevrt")
-        {
-            let places: Vec<PathBuf> = dirs
-                .iter()
-                .map(|dir| dir.join(cx.target.archive_name(name)))
-                .collect();
-            let Some(found) = places.iter().position(|path| path.is_file()) else {
-                continue;
-            };
-            if object::index_mentions(&places[found], DEVICE_CODE_SYMBOL) {
-                self.watch(&places[found])?;
-                self.watch_absent(places[..found].to_vec())?;
-                libraries.push(places[found].clone());
-            }
-        }
-        Ok(libraries)
+/// Finds them as `nvlink` does, and watches them. Host libraries and `cudadevrt` are left out.
+pub(super) fn find(build: &Build, options: &Options) -> Result<Vec<PathBuf>> {
+    let mut dirs = Vec::new();
+    for dir in options.library_dirs() {
+        dirs.push(std::path::absolute(dir)?);
     }
+    dirs.extend_from_slice(&build.installation.dirs.lib);
+
+    let mut libraries = Vec::new();
+    for name in options.libraries() {
+        let file_name = build.cx.target.archive_name(&name);
+        let places: Vec<PathBuf> = dirs.iter().map(|dir| dir.join(&file_name)).collect();
+        let Some(found) = places.iter().position(|path| path.is_file()) else {
+            continue;
+        };
+        if name == "cudadevrt" || !object::index_mentions(&places[found], DEVICE_CODE_SYMBOL) {
+            continue;
+        }
+        for earlier in &places[..found] {
+            rerun::sources::watch_absent(build, earlier)?;
+        }
+        rerun::sources::watch_file(build, &places[found])?;
+        libraries.push(places[found].clone());
+    }
+    Ok(libraries)
 }

@@ -1,0 +1,119 @@
+//! Links the relocatable device code of a library's objects into one more object.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+
+use super::device_libraries;
+use crate::cargo::Build;
+use crate::catalog;
+use crate::error::Result;
+use crate::kernels::backend;
+use crate::kernels::call::NvccGroup;
+use crate::parts::guard;
+use crate::sys::paths;
+use crate::toolchain::{Arch, Nvcc, Output};
+
+/// All that the device link needs but the objects.
+pub(super) struct DeviceLink {
+    pub nvcc: Nvcc,
+    /// Other static libraries with relocatable code.
+    pub libraries: Vec<PathBuf>,
+    pub cudadevrt: PathBuf,
+    archs: Vec<Arch>,
+}
+
+impl DeviceLink {
+    /// `common` has the settings of all sources. A group may be relocatable on its own.
+    pub(super) fn if_needed(
+        build: &Build,
+        common: &Nvcc,
+        groups: &[NvccGroup],
+    ) -> Result<Option<Self>> {
+        let mut relocatable = vec![common];
+        relocatable.extend(groups.iter().map(|group| &group.nvcc));
+        relocatable.retain(|nvcc| nvcc.options.is_relocatable());
+        let with_lto = relocatable.iter().find(|nvcc| nvcc.options.has_lto());
+        let Some(&nvcc) = with_lto.or(relocatable.first()) else {
+            return Ok(None);
+        };
+
+        let mut archs = Vec::new();
+        for group in groups {
+            if group.nvcc.options.is_relocatable() {
+                add_archs(&mut archs, &group.archs);
+            }
+        }
+        if archs.is_empty() {
+            archs = nvcc.archs(build, Output::Object)?;
+        }
+
+        let mut libraries = Vec::new();
+        for nvcc in &relocatable {
+            for library in device_libraries::find(build, &nvcc.options)? {
+                paths::push_new(&mut libraries, library);
+            }
+        }
+        let cudadevrt = build.finder().archive(catalog::library("cudadevrt")?)?;
+        guard::device_runtime_fits(build.finder(), &cudadevrt)?;
+        Ok(Some(Self {
+            nvcc: nvcc.clone(),
+            libraries,
+            cudadevrt: cudadevrt.path().to_owned(),
+            archs,
+        }))
+    }
+
+    /// The tools and options of the link, for a cache key.
+    pub(super) fn describe(&self, build: &Build) -> Result<String> {
+        let arguments = self.nvcc.device_link_arguments(&self.archs)?;
+        Ok(format!("{} {arguments:?}", self.nvcc.identity(build)?))
+    }
+
+    /// The files that the link reads besides the objects.
+    pub(super) fn other_inputs(&self) -> Vec<PathBuf> {
+        let mut inputs = self.libraries.clone();
+        inputs.push(self.cudadevrt.clone());
+        inputs.extend_from_slice(self.nvcc.options.files());
+        inputs
+    }
+
+    /// Writes `product`, and gives what `nvlink` printed.
+    pub(super) fn run(
+        &self,
+        build: &Build,
+        name: &str,
+        objects: &[PathBuf],
+        product: &Path,
+        stop: &AtomicBool,
+    ) -> Result<String> {
+        // nvlink takes nothing new after cudadevrt.
+        let mut inputs = [objects, &self.libraries].concat();
+        inputs.push(self.cudadevrt.clone());
+        let scratch = paths::dir_of(product);
+        let mut command =
+            self.nvcc
+                .device_link_command(build, &self.archs, &inputs, product, scratch)?;
+        command.arg("--resource-usage");
+
+        let summary = format!("the device link of {name} failed");
+        let printed = backend::run_tool(build, command, &summary, product, stop)?;
+        // That an object lacks an architecture is just what `for_files` was asked for.
+        let is_expected = |line: &str| line.contains("SM Arch (") && line.contains("not found in");
+        let lines: Vec<&str> = printed.lines().filter(|line| !is_expected(line)).collect();
+        Ok(lines.join("\n"))
+    }
+}
+
+/// Keeps the list sorted, with one entry for each architecture.
+fn add_archs(all: &mut Vec<Arch>, more: &[Arch]) {
+    for arch in more {
+        match all.iter_mut().find(|known| known.name() == arch.name()) {
+            Some(known) => {
+                known.real |= arch.real;
+                known.ptx |= arch.ptx;
+            }
+            None => all.push(*arch),
+        }
+    }
+    all.sort();
+}
