@@ -19,8 +19,8 @@ pub(crate) struct Runtime {
 #[derive(Debug, Default)]
 pub(crate) struct Linked {
     pub runtime: Option<Runtime>,
-    /// The directories of the shared libraries that `link_file` was given.
-    pub file_dirs: Vec<PathBuf>,
+    /// The shared libraries that `link_file` was given.
+    pub shared_files: Vec<PathBuf>,
     /// Whether `emit_rpath` has been called.
     pub has_rpath: bool,
 }

@@ -20,8 +20,6 @@ pub(crate) struct LibraryInfo {
     pub opens: &'static [&'static str],
     /// Patterns for the stems of other files that it opens by name, and that lie beside it.
     pub companions: &'static [&'static str],
-    #[cfg(test)]
-    pub needs: &'static [&'static str],
     /// If there is a static form: the static libraries that must follow it.
     pub archive: Option<&'static [&'static str]>,
     /// A library of the system that the static form needs, beyond the usual ones.
@@ -44,8 +42,6 @@ const fn shared(name: &'static str, product: &'static Product) -> LibraryInfo {
         shared: true,
         opens: &[],
         companions: &[],
-        #[cfg(test)]
-        needs: &[],
         archive: None,
         system_library: None,
         archive_stems: &[],
@@ -131,7 +127,7 @@ impl LibraryInfo {
         if self.archive.is_none() {
             return false;
         }
-        !target.is_windows() || (target.triple.ends_with("-msvc") && self.product.follows_release())
+        !target.is_windows() || (target.is_msvc() && self.product.follows_release())
     }
 
     pub(crate) fn shared_stem(&self, target: &Target) -> &'static str {
@@ -262,3 +258,18 @@ pub(crate) static LIBRARIES: &[LibraryInfo] = &[
     shared("nvinfer_dispatch", &TENSORRT),
     shared("nvinfer_vc_plugin", &TENSORRT),
 ];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::catalog::library;
+
+    #[test]
+    fn a_library_opens_only_shared_ones_of_the_catalogue() {
+        for entry in LIBRARIES {
+            for name in entry.opens {
+                assert!(library(name).unwrap().shared, "{} opens {name}", entry.name);
+            }
+        }
+    }
+}

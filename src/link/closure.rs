@@ -1,11 +1,12 @@
 //! The libraries that one call links.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::catalog::LibraryInfo;
 use crate::environment::Context;
 use crate::error::Result;
-use crate::parts::Located;
+use crate::parts::{Located, needs};
+use crate::sys::paths;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Linkage {
@@ -31,16 +32,24 @@ pub(super) fn linkage_setting(cx: &Context) -> Result<Option<Linkage>> {
 
 /// A library's file, and its row in the catalogue if it has one.
 #[derive(Clone)]
-pub(super) struct File {
+pub(super) struct LibraryFile {
     pub library: Option<&'static LibraryInfo>,
     pub path: PathBuf,
 }
 
-impl File {
+impl LibraryFile {
     pub(super) fn of(library: &'static LibraryInfo, found: &Located) -> Self {
         Self {
             library: Some(library),
             path: found.path().to_owned(),
+        }
+    }
+
+    /// Any shared library. Its name tells whether the catalogue knows it.
+    pub(super) fn at(path: &Path) -> Self {
+        Self {
+            library: needs::library_of_file(paths::name_of(path)),
+            path: path.to_owned(),
         }
     }
 
@@ -55,8 +64,8 @@ impl File {
 }
 
 pub(super) enum Entry {
-    Archive(File),
-    Shared(File),
+    Archive(LibraryFile),
+    Shared(LibraryFile),
     /// Resolved against a stub, as no driver need be installed.
     Driver(&'static LibraryInfo),
     /// `cudart`, whose form is chosen for the whole script.
@@ -75,6 +84,6 @@ pub(super) struct Closure {
     /// Each library comes before those that it needs, and the named ones keep their order where they can.
     pub entries: Vec<Entry>,
     pub runtime: RuntimeRequest,
-    /// The toolkit's libraries among the entries that an add-on opens by name.
-    pub opened_by_add_ons: Vec<File>,
+    /// The shared entries that a run path may have to load at the program's start.
+    pub with_handles: Vec<LibraryFile>,
 }

@@ -20,7 +20,7 @@ const FOR_LOADER: &str = "libstdc++.so.6";
 const STATIC: &str = "libstdc++.a";
 
 /// What a compiler driver says about one of its libraries.
-enum Answer {
+enum Lookup {
     /// The file behind all links.
     At(PathBuf),
     Missing,
@@ -28,20 +28,20 @@ enum Answer {
     Unknown,
 }
 
-fn ask(build: &Build, mut driver: Command, file_name: &str) -> Answer {
+fn ask(build: &Build, mut driver: Command, file_name: &str) -> Lookup {
     driver.arg(format!("-print-file-name={file_name}"));
     let text = match build.answers.ask(driver) {
         Ok(answer) if answer.succeeded => answer.text,
-        _ => return Answer::Unknown,
+        _ => return Lookup::Unknown,
     };
     // Warnings about the driver's other flags may come first.
     let path = Path::new(text.lines().last().unwrap_or_default());
     if path == Path::new(file_name) {
-        Answer::Missing
+        Lookup::Missing
     } else if path.is_file() {
-        Answer::At(paths::resolved(path))
+        Lookup::At(paths::resolved(path))
     } else {
-        Answer::Unknown
+        Lookup::Unknown
     }
 }
 
@@ -76,14 +76,14 @@ fn objection(build: &Build, wanted: &Path) -> Option<String> {
     if let Some(linker) = rust_linker(cx) {
         let name = linker.display();
         match ask(build, cx.command(&linker), FOR_LINKER) {
-            Answer::Missing => return Some(format!("Rust links with {name}, which has none")),
-            Answer::At(offered) if !serves(&offered, wanted) => {
+            Lookup::Missing => return Some(format!("Rust links with {name}, which has none")),
+            Lookup::At(offered) if !serves(&offered, wanted) => {
                 return Some(format!(
                     "Rust links with {name}, which has {}",
                     offered.display()
                 ));
             }
-            Answer::At(_) | Answer::Unknown => {}
+            Lookup::At(_) | Lookup::Unknown => {}
         }
     }
     if cx.is_cross() || paths::name_of(wanted) == FOR_LINKER {
@@ -113,13 +113,13 @@ pub(super) fn replacement_dir(build: &Build, host: &HostCompiler) -> Result<Opti
         command.args(&host.flags);
         command
     };
-    let Answer::At(wanted) = ask(build, driver(), FOR_LINKER) else {
+    let Lookup::At(wanted) = ask(build, driver(), FOR_LINKER) else {
         return Ok(None);
     };
     let Some(objection) = objection(build, &wanted) else {
         return Ok(None);
     };
-    let Answer::At(archive) = ask(build, driver(), STATIC) else {
+    let Lookup::At(archive) = ask(build, driver(), STATIC) else {
         let summary = format!(
             "the code of {} needs the C++ library {}",
             host.path.display(),

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::closure::{Closure, Entry, File};
+use super::closure::{Closure, Entry, LibraryFile};
 use super::shipping::{self, RuntimeFiles};
 use super::stage::Stage;
 use super::{objects, rpath, runtime, stand_in, system};
@@ -72,7 +72,7 @@ struct Lines<'a> {
     identity: String,
     stage: Stage<'a>,
     runtime_files: RuntimeFiles<'a>,
-    archives: Vec<File>,
+    archives: Vec<LibraryFile>,
 }
 
 impl<'a> Lines<'a> {
@@ -90,7 +90,7 @@ impl<'a> Lines<'a> {
     }
 
     fn add_closure(&mut self, closure: &Closure, runtime: Option<RuntimeForm>) -> Result<()> {
-        for file in &closure.opened_by_add_ons {
+        for file in &closure.with_handles {
             self.add_handle(file)?;
         }
         for entry in &closure.entries {
@@ -116,14 +116,20 @@ impl<'a> Lines<'a> {
         Ok(())
     }
 
-    fn shared_runtime(&self) -> Result<File> {
+    fn shared_runtime(&self) -> Result<LibraryFile> {
         let cudart = catalog::library("cudart")?;
-        Ok(File::of(cudart, &self.build.finder().shared(cudart)?))
+        Ok(LibraryFile::of(
+            cudart,
+            &self.build.finder().shared(cudart)?,
+        ))
     }
 
     fn add_static_runtime(&mut self) -> Result<()> {
         let cudart = catalog::library("cudart")?;
-        self.add_archive(&File::of(cudart, &self.build.finder().archive(cudart)?))?;
+        self.add_archive(&LibraryFile::of(
+            cudart,
+            &self.build.finder().archive(cudart)?,
+        ))?;
         let version = self.build.version();
         let cuda_version = (version.major * 1000 + version.minor * 10) as u32;
         let unique = self.stage.own_stem("runtime");
@@ -131,7 +137,7 @@ impl<'a> Lines<'a> {
         self.stage.own_whole_archive("runtime", &note)
     }
 
-    fn add_archive(&mut self, file: &File) -> Result<()> {
+    fn add_archive(&mut self, file: &LibraryFile) -> Result<()> {
         if self.extras.whole.iter().any(|name| file.is_form_of(name)) {
             self.stage.whole_archive(&file.path)?;
         } else {
@@ -149,7 +155,7 @@ impl<'a> Lines<'a> {
 
     /// The kernels of cuFFT's legacy callbacks are relocatable, and register themselves through a function that only
     /// a device link defines. A program with such callbacks has that link. Any other never starts those kernels.
-    fn add_cufft_registration(&mut self, cufft: &File) -> Result<()> {
+    fn add_cufft_registration(&mut self, cufft: &LibraryFile) -> Result<()> {
         let mut functions = Vec::new();
         for symbol in object::indexed_symbols(&cufft.path, "__fatbinwrap") {
             functions.push(symbol.replacen("__fatbinwrap", "__cudaRegisterLinkedBinary", 1));
@@ -161,7 +167,7 @@ impl<'a> Lines<'a> {
         self.stage.own_trailing_archive("cufft", &archive)
     }
 
-    fn add_shared(&mut self, file: &File) -> Result<()> {
+    fn add_shared(&mut self, file: &LibraryFile) -> Result<()> {
         self.runtime_files.add_file(file.library, &file.path)?;
         let linkable = stand_in::for_library(self.build, file)?;
         let stem = match file.library {
@@ -172,14 +178,15 @@ impl<'a> Lines<'a> {
     }
 
     /// Lets a run path make the program need this library; see [`rpath`].
-    fn add_handle(&mut self, file: &File) -> Result<()> {
+    fn add_handle(&mut self, file: &LibraryFile) -> Result<()> {
         let Some(library) = file.library else {
             return Ok(());
         };
-        // Any symbol would do. Every release has the same function to tell its version.
+        // Any of its functions would do. The one that tells its version is in every release.
         let mut exports = object::exports(&file.path).unwrap_or_default();
-        exports.retain(|name| name.ends_with("Version"));
-        let Some(symbol) = exports.iter().min_by_key(|name| name.len()) else {
+        exports.retain(|name| name.contains(library.stem) && !name.contains(".so"));
+        let rank = |name: &&String| (!name.ends_with("Version"), name.len());
+        let Some(symbol) = exports.iter().min_by_key(rank) else {
             return Ok(());
         };
         let cpu = self.build.cx.target.platform.cpu;
@@ -207,7 +214,7 @@ impl<'a> Lines<'a> {
             cpu: Cpu::X86_64,
             os: Os::Linux,
         };
-        let is_runtime = |file: &File| file.is("cudart") || file.is("cudadevrt");
+        let is_runtime = |file: &LibraryFile| file.is("cudart") || file.is("cudadevrt");
         if self.build.cx.target.platform == x86_linux && !self.archives.iter().all(is_runtime) {
             self.stage
                 .own_whole_archive("constructors", &objects::constructor_runner())?;

@@ -10,9 +10,9 @@ pub(crate) mod closure;
 mod cxx;
 mod lines;
 mod objects;
+mod resolve;
 mod rpath;
 mod runtime;
-mod search;
 pub(crate) mod shipping;
 mod stage;
 mod stand_in;
@@ -26,7 +26,7 @@ pub(crate) use rpath::{emit_relative_rpath, emit_rpath, emit_wheel_rpath};
 pub(crate) use shipping::runtime_files;
 use stage::Stage;
 
-use crate::cargo::{Batch, Build, Cargo};
+use crate::cargo::{Batch, Build, Cargo, dependents};
 use crate::catalog::{self, LibraryInfo};
 use crate::environment::Context;
 use crate::error::{Error, ErrorKind, Result};
@@ -59,34 +59,34 @@ fn requests(names: &[String], linkage: Linkage) -> Result<Vec<(&'static LibraryI
     Ok(requests)
 }
 
-/// Links libraries of the catalogue and all that they need.
-pub(crate) fn libraries(build: &Build, names: &[String], linkage: Linkage) -> Result<()> {
+fn link_named(build: &Build, names: &[String], linkage: Linkage, is_whole: bool) -> Result<()> {
     let requests = requests(names, linkage)?;
     if build.is_for_docs() {
         return Ok(());
     }
-    lines::emit(
-        build,
-        &search::from_names(build, &requests)?,
-        Extras::default(),
-    )
+    let mut extras = Extras::default();
+    if is_whole {
+        extras.whole = requests.iter().map(|(library, _)| library.name).collect();
+    }
+    lines::emit(build, &resolve::from_names(build, &requests)?, extras)?;
+    for (library, _) in requests {
+        dependents::export_add_on(build, library.product)?;
+    }
+    Ok(())
+}
+
+/// Links libraries of the catalogue and all that they need.
+pub(crate) fn libraries(build: &Build, names: &[String], linkage: Linkage) -> Result<()> {
+    link_named(build, names, linkage, false)
 }
 
 pub(crate) fn static_where_possible(build: &Build, names: &[String]) -> Result<()> {
-    libraries(build, names, Linkage::StaticWherePossible)
+    link_named(build, names, Linkage::StaticWherePossible, false)
 }
 
 /// Links static libraries with every object of the named ones.
 pub(crate) fn whole_archives(build: &Build, names: &[String]) -> Result<()> {
-    let requests = requests(names, Linkage::Static)?;
-    if build.is_for_docs() {
-        return Ok(());
-    }
-    let extras = Extras {
-        whole: requests.iter().map(|(library, _)| library.name).collect(),
-        ..Extras::default()
-    };
-    lines::emit(build, &search::from_names(build, &requests)?, extras)
+    link_named(build, names, Linkage::Static, true)
 }
 
 /// Links one library, which the catalogue need not know, and all that it needs.
@@ -98,11 +98,15 @@ pub(crate) fn file(build: &Build, library: &Located) -> Result<()> {
     match object::kind_of(path) {
         Some(Kind::Archive) => lines::emit(
             build,
-            &search::from_archive(build, path)?,
+            &resolve::from_archive(build, path)?,
             Extras::default(),
         ),
         Some(Kind::Shared) => {
-            lines::emit(build, &search::from_shared(build, path)?, Extras::default())?;
+            lines::emit(
+                build,
+                &resolve::from_shared(build, path)?,
+                Extras::default(),
+            )?;
             rpath::include_file(build, path)
         }
         _ => {
@@ -129,7 +133,7 @@ pub(crate) fn after_kernels(build: &Build, kernels: Kernels, own: Batch) -> Resu
     if build.is_for_docs() {
         return Ok(());
     }
-    let closure = search::from_kernels(build, kernels.cudadevrt.as_ref(), kernels.cudart)?;
+    let closure = resolve::from_kernels(build, kernels.cudadevrt.as_ref(), kernels.cudart)?;
     let cxx_dir = match kernels.host {
         Some(host) => cxx::replacement_dir(build, host)?,
         None => None,
@@ -208,7 +212,7 @@ pub(crate) fn lines_after_kernels(
     cudadevrt: Option<Located>,
     cudart: Option<Linkage>,
 ) -> Result<Batch> {
-    let closure = search::from_kernels(build, cudadevrt.as_ref(), cudart)?;
+    let closure = resolve::from_kernels(build, cudadevrt.as_ref(), cudart)?;
     lines::stage(
         build,
         &closure,

@@ -4,17 +4,18 @@
 //! no run path of their own, which NVRTC from wheels depends on.
 //!
 //! It does not serve a library that has a `DT_RUNPATH`, such as cuDNN, which aborts when it cannot open cuBLASLt.
-//! But a library that is loaded already is always found. So the crate that links an add-on provides a *handle* for
-//! each library that the add-on opens: an object that uses it. Asking the linker for the handle makes the program load
-//! that library when it starts, and does nothing if no crate links the add-on.
+//! But a library that is loaded already is always found. So the crate that links one library provides a *handle* for
+//! each that may be out of its reach: an object that points into that one. Asking the linker for the handle makes
+//! the program load it at the start, and does nothing if no crate provides the handle.
 
 use std::path::{Component, Path, PathBuf};
 
+use super::closure::LibraryFile;
 use super::system;
 use crate::cargo::{Batch, Build};
 use crate::catalog::{self, LIBRARIES, LibraryInfo, Origin, Product};
 use crate::error::{Error, ErrorKind, Result};
-use crate::parts::{Located, needs};
+use crate::parts::needs;
 use crate::sys::{self, paths};
 
 /// The first major whose wheels all unpack into one directory.
@@ -24,23 +25,36 @@ pub(super) fn handle_of(library: &LibraryInfo) -> String {
     format!("cuda_build_load_{}", library.name)
 }
 
-/// The installed libraries of the toolkit that an add-on opens by name, on targets that have run paths.
-pub(super) fn opened_from_toolkit(
-    build: &Build,
-    add_on: &LibraryInfo,
-) -> Vec<(&'static LibraryInfo, Located)> {
-    if add_on.product.origin != Origin::AddOn || build.cx.target.is_windows() {
+/// The installed libraries that a shared library may not find by itself: those that it imports from another
+/// directory, and those of the toolkit that an add-on opens by name.
+pub(super) fn out_of_reach(build: &Build, user: &LibraryFile) -> Vec<LibraryFile> {
+    if build.cx.target.is_windows() {
         return Vec::new();
     }
-    let mut found = Vec::new();
-    for library in needs::opened_by(add_on) {
-        if library.product.origin == Origin::Toolkit
-            && let Ok(file) = build.finder().quietly().shared(library)
-        {
-            found.push((library, file));
+    let installed = |library: &'static LibraryInfo| {
+        let found = build.finder().quietly().shared(library).ok()?;
+        Some(LibraryFile::of(library, &found))
+    };
+    let mut files = Vec::new();
+    for library in needs::imported_by(&user.path) {
+        if library.product.origin != Origin::Driver {
+            files.extend(installed(library).filter(|file| !is_beside(file, user)));
         }
     }
-    found
+    if let Some(add_on) = user.library
+        && add_on.product.origin == Origin::AddOn
+    {
+        for library in needs::opened_by(add_on) {
+            if library.product.origin == Origin::Toolkit {
+                files.extend(installed(library));
+            }
+        }
+    }
+    files
+}
+
+fn is_beside(file: &LibraryFile, other: &LibraryFile) -> bool {
+    paths::dir_of(&file.path) == paths::dir_of(&other.path)
 }
 
 /// The shared libraries that a run path can lead to.
@@ -78,50 +92,54 @@ fn emit(build: &Build, dirs: &[PathBuf], loaded: &[&LibraryInfo]) -> Result<()> 
     Ok(())
 }
 
-/// A run path to the system's directories would put them before `LD_LIBRARY_PATH`, for every library.
-fn emit_absolute(build: &Build, mut dirs: Vec<PathBuf>, loaded: &[&LibraryInfo]) -> Result<()> {
-    dirs.retain(|dir| !system::is_default_dir(&build.cx, dir));
-    emit(build, &dirs, loaded)
+/// Leads to these files where they are on this machine.
+fn emit_absolute(build: &Build, files: &[LibraryFile]) -> Result<()> {
+    // A run path to the system's directories would put them before `LD_LIBRARY_PATH`, for every library.
+    let is_systems =
+        |file: &LibraryFile| system::is_default_dir(&build.cx, paths::dir_of(&file.path));
+    let mut dirs = Vec::new();
+    let mut loaded: Vec<&LibraryInfo> = Vec::new();
+    for file in files {
+        if !is_systems(file) {
+            paths::push_new(&mut dirs, paths::dir_of(&file.path).to_owned());
+        }
+        for other in out_of_reach(build, file) {
+            let is_found_anyway = is_beside(&other, file) || is_systems(&other);
+            if !is_found_anyway && !loaded.iter().any(|known| other.is(known.name)) {
+                loaded.extend(other.library);
+            }
+        }
+    }
+    emit(build, &dirs, &loaded)
 }
 
-/// Leads to the toolkit's shared libraries and its add-ons, where they are on this machine.
+/// Leads to the toolkit's shared libraries, its add-ons, and those that `link_file` is given.
 pub(crate) fn emit_rpath(build: &Build) -> Result<()> {
     if !has_run_paths(build) {
         return Ok(());
     }
-    let mut dirs = Vec::new();
-    let mut loaded: Vec<&LibraryInfo> = Vec::new();
+    let mut files = Vec::new();
     for library in shipped_libraries() {
-        let Ok(found) = build.finder().quietly().shared(library) else {
-            continue;
-        };
-        let dir = paths::dir_of(found.path());
-        paths::push_new(&mut dirs, dir.to_owned());
-        for (opened, file) in opened_from_toolkit(build, library) {
-            let other_dir = paths::dir_of(file.path());
-            let is_found_anyway = other_dir == dir || system::is_default_dir(&build.cx, other_dir);
-            if !is_found_anyway && !loaded.iter().any(|known| known.name == opened.name) {
-                loaded.push(opened);
-            }
+        if let Ok(found) = build.finder().quietly().shared(library) {
+            files.push(LibraryFile::of(library, &found));
         }
     }
     let mut linked = sys::lock(&build.linked);
-    for dir in &linked.file_dirs {
-        paths::push_new(&mut dirs, dir.clone());
+    for path in &linked.shared_files {
+        files.push(LibraryFile::at(path));
     }
-    emit_absolute(build, dirs, &loaded)?;
+    emit_absolute(build, &files)?;
     linked.has_rpath = true;
     Ok(())
 }
 
 /// Makes [`emit_rpath`], whether it was called or will be, lead to this shared library too.
-pub(super) fn include_file(build: &Build, file: &Path) -> Result<()> {
-    let dir = paths::dir_of(file).to_owned();
+pub(super) fn include_file(build: &Build, path: &Path) -> Result<()> {
     let mut linked = sys::lock(&build.linked);
     if linked.has_rpath {
-        emit_absolute(build, vec![dir.clone()], &[])?;
+        emit_absolute(build, &[LibraryFile::at(path)])?;
     }
-    paths::push_new(&mut linked.file_dirs, dir);
+    paths::push_new(&mut linked.shared_files, path.to_owned());
     Ok(())
 }
 

@@ -69,7 +69,7 @@ impl<'a> Stage<'a> {
 
     /// Where the target's linker looks for the archive of this stem.
     fn archive_path(&self, stem: &str) -> PathBuf {
-        if self.cx.target.triple.ends_with("-msvc") {
+        if self.cx.target.is_msvc() {
             self.dir.join(format!("{stem}.lib"))
         } else {
             self.dir.join(format!("lib{stem}.a"))

@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::closure::File;
+use super::closure::LibraryFile;
 use super::objects;
 use crate::cargo::{Build, Cargo};
 use crate::catalog::{LibraryInfo, file_names};
@@ -97,7 +97,7 @@ pub(super) fn for_driver(build: &Build, library: &'static LibraryInfo) -> Result
 
 fn from_toolkit(build: &Build, library: &'static LibraryInfo) -> Result<PathBuf> {
     let target = &build.cx.target;
-    if target.is_windows() && !target.triple.ends_with("-msvc") && build.version().major >= 13 {
+    if target.is_windows() && !target.is_msvc() && build.version().major >= 13 {
         let summary = format!(
             "the driver's libraries cannot be linked for {} without the driver",
             target.triple
@@ -147,9 +147,9 @@ fn stub_from_headers(finder: Finder, library: &'static LibraryInfo) -> Result<Ve
 }
 
 /// What the linker takes for a shared library, with NVIDIA's own import library where there is one.
-pub(super) fn for_library(build: &Build, file: &File) -> Result<PathBuf> {
+pub(super) fn for_library(build: &Build, file: &LibraryFile) -> Result<PathBuf> {
     // Microsoft's import libraries may hold code that only its own linker and C runtime can serve.
-    if build.cx.target.triple.ends_with("-msvc")
+    if build.cx.target.is_msvc()
         && let Some(library) = file.library
     {
         let finder = build.finder().quietly();
@@ -167,7 +167,7 @@ pub(super) fn for_library(build: &Build, file: &File) -> Result<PathBuf> {
 
 /// What the linker takes for any shared library. All but Microsoft's take the file itself.
 pub(super) fn for_shared(cx: &Context, cargo: &Cargo, shared: &Path) -> Result<PathBuf> {
-    if !cx.target.triple.ends_with("-msvc") {
+    if !cx.target.is_msvc() {
         return Ok(shared.to_owned());
     }
     let output = stubs_dir(cargo)?.join(format!("{}.lib", paths::name_of(shared)));

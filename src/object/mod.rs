@@ -116,7 +116,7 @@ pub(crate) fn check_whole(path: &Path) -> Result<(), String> {
 
 fn check_length(reader: &Reader, format: Format) -> Result<(), String> {
     let promised = match format {
-        Format::Elf => match elf::File::new(reader) {
+        Format::Elf => match elf::ElfFile::new(reader) {
             Some(file) => file.promised_length(),
             None => elf::format::FileHeader::SIZE as u64,
         },
@@ -136,8 +136,8 @@ fn check_length(reader: &Reader, format: Format) -> Result<(), String> {
 pub(crate) fn kind_of(path: &Path) -> Option<Kind> {
     let reader = Reader::open(path).ok()?;
     let is_program = match format_of(&reader) {
-        Format::Elf => elf::File::new(&reader)
-            .filter(elf::File::is_loadable)?
+        Format::Elf => elf::ElfFile::new(&reader)
+            .filter(elf::ElfFile::is_loadable)?
             .is_program(),
         Format::Pe => pe::Image::new(&reader)?.is_program(),
         Format::Archive => return Some(Kind::Archive),
@@ -153,7 +153,7 @@ pub(crate) fn kind_of(path: &Path) -> Option<Kind> {
 /// The names that a shared library exports.
 pub(crate) fn exports(path: &Path) -> Option<Vec<String>> {
     let reader = Reader::open(path).ok()?;
-    match elf::File::new(&reader) {
+    match elf::ElfFile::new(&reader) {
         Some(file) => file.exports(),
         None => pe::Image::new(&reader)?.exports(),
     }
@@ -163,7 +163,7 @@ pub(crate) fn exports(path: &Path) -> Option<Vec<String>> {
 pub(crate) fn imports(path: &Path) -> Vec<String> {
     let read = || {
         let reader = Reader::open(path).ok()?;
-        match elf::File::new(&reader) {
+        match elf::ElfFile::new(&reader) {
             Some(file) => Some(file.dynamic()?.needed),
             None => pe::Image::new(&reader)?.imports(),
         }
@@ -183,7 +183,7 @@ fn objects_in(path: &Path) -> Option<Vec<Reader>> {
 /// Whether an ELF object, or a member of an archive, uses a symbol that starts so and that it does not define.
 pub(crate) fn refers_to(path: &Path, start: &str) -> Option<bool> {
     for object in objects_in(path)? {
-        let undefined = elf::File::new(&object)?.undefined()?;
+        let undefined = elf::ElfFile::new(&object)?.undefined()?;
         if undefined.iter().any(|name| name.starts_with(start)) {
             return Some(true);
         }
@@ -223,7 +223,7 @@ pub(crate) fn msvc_runtime(path: &Path) -> Option<String> {
 pub(crate) fn strong_definitions(path: &Path) -> Option<Vec<String>> {
     let mut names = Vec::new();
     for object in objects_in(path)? {
-        names.extend(elf::File::new(&object)?.strong_definitions()?);
+        names.extend(elf::ElfFile::new(&object)?.strong_definitions()?);
     }
     Some(names)
 }
@@ -249,7 +249,7 @@ pub(crate) fn archive_members(path: &Path) -> Option<Vec<Vec<u8>>> {
 pub(crate) fn section_size(path: &Path, name: &str) -> Option<u64> {
     let mut size = 0_u64;
     for object in objects_in(path)? {
-        size = size.saturating_add(elf::File::new(&object)?.section_size(name)?);
+        size = size.saturating_add(elf::ElfFile::new(&object)?.section_size(name)?);
     }
     Some(size)
 }

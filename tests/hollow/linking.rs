@@ -14,7 +14,7 @@ fn machine(release: (u32, u32)) -> Tree {
         "libcublas_static.a libcublasLt_static.a",
         "libcusparse_static.a libnvJitLink_static.a libnvptxcompiler_static.a",
     ] {
-        tree.files("opt/cuda/lib64", names);
+        tree.files("opt/cuda/targets/x86_64-linux/lib", names);
     }
     tree
 }
@@ -68,7 +68,7 @@ fn static_where_possible_needs_the_whole_closure() {
         "cublas_static cublasLt_static culibos cudart_static dylib=nvvm stdc++"
     );
 
-    tree.remove("opt/cuda/lib64/libcublasLt_static.a");
+    tree.remove("opt/cuda/targets/x86_64-linux/lib/libcublasLt_static.a");
     let cuda = tree.probe(&[]).unwrap();
     cuda.link_static_where_possible(["cublas"]).unwrap();
     assert_eq!(linked(&cuda), "dylib=cublas");
@@ -183,7 +183,10 @@ fn msvc_has_no_culibos_and_no_static_math() {
 #[test]
 fn run_paths_are_of_real_libraries_only() {
     let tree = machine((12, 4));
-    tree.files("opt/cuda/lib64/stubs", "libcuda.so libcufft.so");
+    tree.files(
+        "opt/cuda/targets/x86_64-linux/lib/stubs",
+        "libcuda.so libcufft.so",
+    );
     tree.files("a,b/lib", "libnccl.so.2");
     let cuda = tree.probe(&[("NCCL_HOME", "@a,b")]).unwrap();
     cuda.emit_rpath().unwrap();
@@ -244,7 +247,7 @@ fn relative_run_paths_take_only_plain_directories() {
 fn of_two_releases_in_one_directory_only_the_toolkits_parts_are_shipped() {
     let tree = machine((12, 4));
     let builtins = "libnvrtc-builtins.so.11.8 libnvrtc-builtins.so.12.4 libnvrtc-builtins.so.12.9";
-    tree.files("opt/cuda/lib64", builtins);
+    tree.files("opt/cuda/targets/x86_64-linux/lib", builtins);
     let files = tree.probe(&[]).unwrap().runtime_files(["nvrtc"]).unwrap();
     assert_eq!(files.len(), 2, "{files:?}");
     assert!(files[1].ends_with("libnvrtc-builtins.so.12.4"), "{files:?}");

@@ -21,7 +21,8 @@ const NO_DRIVER: &str = "35";
 /// The directory that a toolkit's files are linked into.
 pub(crate) fn staged_dir(cuda: &Toolkit) -> PathBuf {
     let search = said(cuda, "rustc-link-search");
-    PathBuf::from(search[0].trim_start_matches("native="))
+    let staged = search.iter().find(|dir| dir.contains("/lib-")).unwrap();
+    PathBuf::from(staged.trim_start_matches("native="))
 }
 
 /// What the file's dynamic section says: its imports and run paths.

@@ -1,12 +1,12 @@
 //! `cuda-build bundle`: a folder that holds programs and the CUDA libraries that they need.
 
 mod copy;
-mod layout;
+mod placement;
 
 use std::path::{Path, PathBuf};
 
 use copy::Transfer;
-use layout::Layout;
+use placement::Placement;
 
 use crate::catalog::{self, LibraryInfo, Origin};
 use crate::config::Config;
@@ -194,20 +194,20 @@ pub(super) fn run(arguments: &Arguments, config: &mut Config, cx: &Context) -> R
     items.promote_modules();
     let toolkit = config.require_headers(false).probe()?;
     let libraries = libraries_for(&items, toolkit.build.finder())?;
-    let layout = Layout::of(cx, &items.programs, &libraries)?;
+    let placement = Placement::of(cx, &items.programs, &libraries)?;
 
     let mut copies = Vec::new();
     for program in &items.programs {
         let name = program.file_name().unwrap_or_default();
         copies.push(Transfer {
             from: program.clone(),
-            to: arguments.dir.join(&layout.programs).join(name),
+            to: arguments.dir.join(&placement.programs).join(name),
         });
     }
     for library in libraries {
         copies.push(Transfer {
             from: library.path,
-            to: arguments.dir.join(&layout.libraries).join(library.name),
+            to: arguments.dir.join(&placement.libraries).join(library.name),
         });
     }
     copy::all(&copies, arguments.overwrite)?;

@@ -66,7 +66,7 @@ impl SectionDefinition {
     }
 }
 
-pub(super) struct Object {
+pub(super) struct CoffObject {
     cpu: Cpu,
     section: SectionHeader,
     data: Vec<u8>,
@@ -74,7 +74,7 @@ pub(super) struct Object {
     strings: Strings,
 }
 
-impl Object {
+impl CoffObject {
     fn new(cpu: Cpu, name: [u8; 8], characteristics: u32, data: Vec<u8>) -> Self {
         let section = SectionHeader {
             name,

@@ -6,7 +6,7 @@
 
 use super::archive::{Member, archive_of};
 use super::elf::Section;
-use super::relocatable::{Object, Relocation};
+use super::relocatable::{ElfObject, Relocation};
 use crate::object::elf::format::{
     SHF_ALLOC, SHF_EXECINSTR, SHF_WRITE, SHT_INIT_ARRAY, SHT_PROGBITS,
 };
@@ -38,13 +38,14 @@ fn boundary() -> Section {
 }
 
 fn start_object() -> Vec<u8> {
-    let (mut object, section, _) = Object::group(Cpu::X86_64, "cuda_build_ctors_start", boundary());
+    let (mut object, section, _) =
+        ElfObject::group(Cpu::X86_64, "cuda_build_ctors_start", boundary());
     object.define(FIRST, section);
     object.finish()
 }
 
 fn end_object() -> Vec<u8> {
-    let (mut object, _, end) = Object::group(Cpu::X86_64, "cuda_build_ctors_end", boundary());
+    let (mut object, _, end) = ElfObject::group(Cpu::X86_64, "cuda_build_ctors_end", boundary());
     let code = object.add_section(Section::new(
         ".text.cuda_build_ctors",
         SHT_PROGBITS,

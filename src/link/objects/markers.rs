@@ -1,9 +1,9 @@
 //! Archives that hold no code, and only tell the linker or the finished program something.
 
 use super::archive::{Member, archive_of};
-use super::coff;
+use super::coff::CoffObject;
 use super::elf::Section;
-use super::relocatable::Object;
+use super::relocatable::ElfObject;
 use crate::object::elf::format::{SHF_ALLOC, SHT_NOTE, SHT_PROGBITS};
 use crate::target::Target;
 
@@ -30,18 +30,18 @@ fn archive_with(content: Vec<u8>, symbol: &str) -> Vec<u8> {
 /// `ASSERT`, this also works with mold.
 pub(crate) fn exclusive_marker(target: &Target, key: &str, value: &str, unique: &str) -> Vec<u8> {
     let cpu = target.platform.cpu;
-    if target.triple.ends_with("-msvc") {
+    if target.is_msvc() {
         let directive = format!(" /FAILIFMISMATCH:\"{key}={value}\"");
-        let mut object = coff::Object::of_directives(cpu, &directive);
+        let mut object = CoffObject::of_directives(cpu, &directive);
         object.define_absolute(unique);
         archive_with(object.finish(), unique)
     } else if target.is_windows() {
-        let mut object = coff::Object::of_constant(cpu, COFF_CONSTANTS, 0);
+        let mut object = CoffObject::of_constant(cpu, COFF_CONSTANTS, 0);
         object.make_comdat(value);
         object.define(key);
         archive_with(object.finish(), value)
     } else {
-        let (mut object, section, _) = Object::group(cpu, value, one_byte());
+        let (mut object, section, _) = ElfObject::group(cpu, value, one_byte());
         object.define(key, section);
         archive_with(object.finish(), key)
     }
@@ -52,11 +52,11 @@ pub(crate) fn exclusive_marker(target: &Target, key: &str, value: &str, unique: 
 pub(crate) fn unlinkable(target: &Target, message: &str) -> Vec<u8> {
     let cpu = target.platform.cpu;
     let content = if target.is_windows() {
-        let mut object = coff::Object::of_constant(cpu, COFF_CONSTANTS, 0);
+        let mut object = CoffObject::of_constant(cpu, COFF_CONSTANTS, 0);
         object.define(message);
         object.finish()
     } else {
-        let mut object = Object::new(cpu);
+        let mut object = ElfObject::new(cpu);
         let section = object.add_section(one_byte());
         object.define(message, section);
         object.finish()
@@ -74,7 +74,7 @@ pub(crate) fn unlinkable(target: &Target, message: &str) -> Vec<u8> {
 pub(crate) fn runtime_note(target: &Target, cuda_version: u32, unique: &str) -> Vec<u8> {
     let cpu = target.platform.cpu;
     if target.is_windows() {
-        let mut object = coff::Object::of_constant(cpu, *b".cudart\0", cuda_version);
+        let mut object = CoffObject::of_constant(cpu, *b".cudart\0", cuda_version);
         object.define_absolute(unique);
         return archive_with(object.finish(), unique);
     }
@@ -89,7 +89,7 @@ pub(crate) fn runtime_note(target: &Target, cuda_version: u32, unique: &str) -> 
     note.resize(note.len().next_multiple_of(4), 0);
     note.extend(description);
 
-    let mut object = Object::new(cpu);
+    let mut object = ElfObject::new(cpu);
     let section = object.add_section(Section::new(".note.cuda-build", SHT_NOTE, SHF_ALLOC, note));
     object.define_weak(unique, section);
     archive_with(object.finish(), unique)

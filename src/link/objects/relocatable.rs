@@ -35,7 +35,7 @@ const STRINGS_INDEX: u32 = 1;
 const SYMBOLS_INDEX: u32 = 2;
 const FIRST_FREE_INDEX: usize = 3;
 
-pub(super) struct Object {
+pub(super) struct ElfObject {
     cpu: Cpu,
     strings: Strings,
     symbols: Vec<Symbol>,
@@ -44,7 +44,7 @@ pub(super) struct Object {
     is_group: bool,
 }
 
-impl Object {
+impl ElfObject {
     pub(super) fn new(cpu: Cpu) -> Self {
         Self {
             cpu,

@@ -3,7 +3,7 @@
 use super::Strings;
 use super::archive::{Member, archive_of};
 use super::elf::{self, Section};
-use super::relocatable::{Object, Relocation};
+use super::relocatable::{ElfObject, Relocation};
 use crate::object::elf::format::{
     self, DynamicEntry, SHF_ALLOC, SHF_EXECINSTR, SHF_WRITE, SHT_PROGBITS, Symbol,
 };
@@ -66,7 +66,7 @@ pub(crate) fn empty_functions(cpu: Cpu, names: &[String]) -> Vec<u8> {
     for (index, name) in names.iter().enumerate() {
         let code = return_instruction.clone();
         let code = Section::new(".text", SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR, code);
-        let mut object = Object::new(cpu);
+        let mut object = ElfObject::new(cpu);
         let section = object.add_section(code);
         object.define_weak(name, section);
         members.push(Member {
@@ -78,18 +78,25 @@ pub(crate) fn empty_functions(cpu: Cpu, names: &[String]) -> Vec<u8> {
     archive_of(&members)
 }
 
-/// An archive whose one object defines `handle` and uses `symbol`. A link that asks for the handle therefore needs
+/// An archive whose one object defines `handle` as a pointer to `symbol`. A link that asks for the handle therefore needs
 /// the library that has the symbol.
 pub(crate) fn references(cpu: Cpu, handle: &str, symbol: &str) -> Vec<u8> {
-    /// On every processor, the relocation that changes nothing.
-    const R_NONE: u32 = 0;
-    let mut object = Object::new(cpu);
-    let data = vec![0; size_of::<u64>()];
-    let section = object.add_section(Section::new(".rodata.cuda", SHT_PROGBITS, SHF_ALLOC, data));
+    const R_X86_64_64: u32 = 1;
+    const R_PPC64_ADDR64: u32 = 38;
+    const R_AARCH64_ABS64: u32 = 257;
+    let r_type = match cpu {
+        Cpu::Aarch64 => R_AARCH64_ABS64,
+        Cpu::Ppc64le => R_PPC64_ADDR64,
+        Cpu::X86_64 | Cpu::Other => R_X86_64_64,
+    };
+    let pointer = vec![0; size_of::<u64>()];
+    let pointer = Section::new(".data.cuda", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE, pointer);
+    let mut object = ElfObject::new(cpu);
+    let section = object.add_section(pointer);
     object.define_weak(handle, section);
     let reference = Relocation {
         r_offset: 0,
-        r_type: R_NONE,
+        r_type,
         r_sym: object.refer_to(symbol),
         r_addend: 0,
     };

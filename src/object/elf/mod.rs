@@ -31,25 +31,25 @@ pub(crate) struct Dynamic {
 
 /// Reads the dynamic segment. A file that has none, such as a DLL, says nothing.
 pub(crate) fn dynamic(path: &Path) -> Dynamic {
-    let read = || File::new(&Reader::open(path).ok()?)?.dynamic();
+    let read = || ElfFile::new(&Reader::open(path).ok()?)?.dynamic();
     read().unwrap_or_default()
 }
 
 /// The platform of a file that starts with [`MAGIC`].
 pub(super) fn platform(reader: &Reader) -> Platform {
-    let cpu = match File::new(reader) {
+    let cpu = match ElfFile::new(reader) {
         Some(file) => format::cpu_of(file.header.e_machine),
         None => Cpu::Other,
     };
     Platform { cpu, os: Os::Linux }
 }
 
-pub(super) struct File<'a> {
+pub(super) struct ElfFile<'a> {
     reader: &'a Reader,
     header: FileHeader,
 }
 
-impl<'a> File<'a> {
+impl<'a> ElfFile<'a> {
     pub(super) fn new(reader: &'a Reader) -> Option<Self> {
         let header = FileHeader::parse(&reader.bytes(0, FileHeader::SIZE as u64)?)?;
         if header.e_ident[..KIND_LENGTH] != format::IDENT[..KIND_LENGTH] {

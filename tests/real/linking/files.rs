@@ -6,7 +6,7 @@ use super::shared_library;
 use crate::support::package::program_calling;
 use crate::support::*;
 
-/// `libouter` needs `libinner` beside it, and the toolkit's NVRTC. Neither has a run path.
+/// `libouter` needs `libinner` beside it, and the toolkit's NVRTC. Its run path leads only to the first.
 fn two_libraries(tree: &Tree) {
     let inner = shared_library(
         tree,
@@ -17,7 +17,8 @@ fn two_libraries(tree: &Tree) {
     let nvrtc = installed("wheels-13.0").join("nvidia/cu13/lib/libnvrtc.so.13");
     let source = "int inner(void), nvrtcVersion(int *, int *);
         int outer(int *major, int *minor) { return inner() + nvrtcVersion(major, minor); }";
-    let imports = [inner.to_str().unwrap(), nvrtc.to_str().unwrap()];
+    let run_path = "-Wl,--enable-new-dtags,-rpath,$ORIGIN";
+    let imports = [inner.to_str().unwrap(), nvrtc.to_str().unwrap(), run_path];
     shared_library(tree, "own/libouter.so.1", source, &imports);
 }
 
@@ -88,4 +89,29 @@ fn what_is_no_library_is_refused() {
             &["is not a library"],
         );
     }
+}
+
+#[test]
+fn gnu_ld_is_shown_the_neighbours_of_a_library_that_has_no_run_path() {
+    let tree = Tree::new();
+    let inner = shared_library(
+        &tree,
+        "own/libinner.so.2",
+        "int inner(void) { return 7; }",
+        &[],
+    );
+    let source = "int inner(void); int outer(void) { return inner(); }";
+    shared_library(
+        &tree,
+        "own/libouter.so.1",
+        source,
+        &[inner.to_str().unwrap()],
+    );
+    let cuda = tree.real("wheels-13.0", &[("CUDA_BUILD_OUTER_DIR", "@own")]);
+    cuda.link_file(&cuda.find_library("outer").unwrap())
+        .unwrap();
+    assert_eq!(
+        tree.link_and_run(&cuda, &program_calling(&["outer"])),
+        "outer 7 0\n"
+    );
 }

@@ -12,12 +12,12 @@ const ADD_A_RUN_PATH: &str = "call `cuda.emit_relative_rpath(\"lib\")?` in the b
 
 /// Two directories, taken from the folder.
 #[derive(Clone, Default, PartialEq)]
-pub(super) struct Layout {
+pub(super) struct Placement {
     pub programs: PathBuf,
     pub libraries: PathBuf,
 }
 
-impl Layout {
+impl Placement {
     pub(super) fn of(
         cx: &Context,
         programs: &[PathBuf],
@@ -29,11 +29,11 @@ impl Layout {
         }
         let mut chosen: Option<(Self, &Path)> = None;
         for program in programs {
-            let Some(layout) = Self::for_program(program, libraries)? else {
+            let Some(placement) = Self::for_program(program, libraries)? else {
                 continue;
             };
-            if let Some((other_layout, other)) = &chosen
-                && *other_layout != layout
+            if let Some((other_placement, other)) = &chosen
+                && *other_placement != placement
             {
                 let summary = format!(
                     "{} and {} look for their libraries in different places",
@@ -44,22 +44,22 @@ impl Layout {
                     refusal(summary).help("give both the same directory in `emit_relative_rpath`")
                 );
             }
-            chosen = Some((layout, program));
+            chosen = Some((placement, program));
         }
-        Ok(chosen.map(|(layout, _)| layout).unwrap_or_default())
+        Ok(chosen.map(|(placement, _)| placement).unwrap_or_default())
     }
 
-    /// `None` if any layout will do.
+    /// `None` if any placement will do.
     fn for_program(program: &Path, libraries: &[RuntimeFile]) -> Result<Option<Self>> {
         let dynamic = elf::dynamic(program);
         let is_bundled = |name: &&String| libraries.iter().any(|library| library.name == **name);
         let imported = dynamic.needed.iter().find(is_bundled);
         let list = dynamic.runpath.as_ref().or(dynamic.rpath.as_ref());
-        let layout = list.and_then(|list| list.split(':').find_map(Self::for_run_path));
+        let placement = list.and_then(|list| list.split(':').find_map(Self::for_run_path));
         let Some(imported) = imported else {
-            return Ok(layout);
+            return Ok(placement);
         };
-        if layout.is_none() {
+        if placement.is_none() {
             let summary = format!(
                 "{} needs {imported}, and has no run path that leads into its own folder",
                 program.display()
@@ -79,10 +79,10 @@ impl Layout {
                 ))
                 .help(ADD_A_RUN_PATH));
         }
-        Ok(layout)
+        Ok(placement)
     }
 
-    /// The layout in which this run path stays inside the folder.
+    /// The placement in which this run path stays inside the folder.
     fn for_run_path(entry: &str) -> Option<Self> {
         let mut parts = entry
             .split('/')
@@ -91,17 +91,17 @@ impl Layout {
         if entry.starts_with('/') || !matches!(parts.next()?, "$ORIGIN" | "${ORIGIN}") {
             return None;
         }
-        let mut layout = Self::default();
+        let mut placement = Self::default();
         if parts.next_if_eq(&"..").is_some() {
-            layout.programs.push("bin");
+            placement.programs.push("bin");
         }
         for part in parts {
             if part == ".." || part.contains('$') {
                 return None;
             }
-            layout.libraries.push(part);
+            placement.libraries.push(part);
         }
-        Some(layout)
+        Some(placement)
     }
 }
 
@@ -115,7 +115,7 @@ fn cannot_find_others(library: &RuntimeFile, bundle: &[RuntimeFile]) -> bool {
     let list = dynamic.runpath.or(dynamic.rpath).unwrap_or_default();
     if list
         .split(':')
-        .any(|entry| Layout::for_run_path(entry) == Some(Layout::default()))
+        .any(|entry| Placement::for_run_path(entry) == Some(Placement::default()))
     {
         return false;
     }

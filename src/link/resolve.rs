@@ -1,8 +1,8 @@
 //! From what a crate asks for to every library that it needs, in link order.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::closure::{Closure, Entry, File, Linkage, RuntimeRequest, linkage_setting};
+use super::closure::{Closure, Entry, LibraryFile, Linkage, RuntimeRequest, linkage_setting};
 use super::{checks, rpath, shipping};
 use crate::cargo::Build;
 use crate::catalog::{self, LibraryInfo, Origin};
@@ -17,11 +17,11 @@ pub(super) fn from_names(
     build: &Build,
     requests: &[(&'static LibraryInfo, Linkage)],
 ) -> Result<Closure> {
-    let mut search = Search::new(build)?;
+    let mut resolver = Resolver::new(build)?;
     for (library, linkage) in requests.iter().rev() {
-        search.add_named(library, *linkage)?;
+        resolver.add_named(library, *linkage)?;
     }
-    Ok(search.finish())
+    Ok(resolver.finish())
 }
 
 /// An archive does not say what it needs. One that the catalogue does not know gets the runtime.
@@ -32,25 +32,26 @@ pub(super) fn from_archive(build: &Build, path: &Path) -> Result<Closure> {
         .iter()
         .find(|library| library.archives().iter().any(has_this_name));
     let path = path.to_owned();
-    let mut search = Search::new(build)?;
+    let mut resolver = Resolver::new(build)?;
     match library {
-        Some(library) if library.name == "cudart" => search.add_named(library, Linkage::Static)?,
-        _ => search.add_archive(File { library, path })?,
+        Some(library) if library.name == "cudart" => {
+            resolver.add_named(library, Linkage::Static)?
+        }
+        _ => resolver.add_archive(LibraryFile { library, path })?,
     }
-    Ok(search.finish())
+    Ok(resolver.finish())
 }
 
 pub(super) fn from_shared(build: &Build, path: &Path) -> Result<Closure> {
-    let library = needs::library_of_file(paths::name_of(path));
-    let path = path.to_owned();
-    let mut search = Search::new(build)?;
-    match library {
+    let file = LibraryFile::at(path);
+    let mut resolver = Resolver::new(build)?;
+    match file.library {
         Some(library) if library.name == "cudart" || library.product.origin == Origin::Driver => {
-            search.add_named(library, Linkage::Shared)?;
+            resolver.add_named(library, Linkage::Shared)?;
         }
-        _ => search.add_shared(File { library, path })?,
+        _ => resolver.add_shared(file)?,
     }
-    Ok(search.finish())
+    Ok(resolver.finish())
 }
 
 #[cfg(feature = "cc")]
@@ -59,27 +60,29 @@ pub(super) fn from_kernels(
     cudadevrt: Option<&Located>,
     cudart: Option<Linkage>,
 ) -> Result<Closure> {
-    let mut search = Search::new(build)?;
+    let mut resolver = Resolver::new(build)?;
     if let Some(linkage) = cudart {
-        search.add_named(catalog::library("cudart")?, linkage)?;
+        resolver.add_named(catalog::library("cudart")?, linkage)?;
     }
     if let Some(found) = cudadevrt {
-        let file = File::of(catalog::library("cudadevrt")?, found);
-        search.closure.entries.push(Entry::Archive(file));
+        let file = LibraryFile::of(catalog::library("cudadevrt")?, found);
+        resolver.closure.entries.push(Entry::Archive(file));
     }
-    Ok(search.finish())
+    Ok(resolver.finish())
 }
 
 /// A depth-first search, which adds each library after all that it needs.
-struct Search<'a> {
+struct Resolver<'a> {
     build: &'a Build,
     /// What [`Linkage::Default`] means for a library that has both forms.
     default: Linkage,
     closure: Closure,
     visited: Vec<(&'static str, Linkage)>,
+    /// The shared libraries that the catalogue does not know, which may import each other.
+    visited_files: Vec<PathBuf>,
 }
 
-impl<'a> Search<'a> {
+impl<'a> Resolver<'a> {
     fn new(build: &'a Build) -> Result<Self> {
         checks::c_library_fits(&build.cx)?;
         let closure = Closure {
@@ -88,13 +91,14 @@ impl<'a> Search<'a> {
                 linkage: Linkage::Default,
                 is_imported: false,
             },
-            opened_by_add_ons: Vec::new(),
+            with_handles: Vec::new(),
         };
         Ok(Self {
             build,
             default: linkage_setting(&build.cx)?.unwrap_or(Linkage::Shared),
             closure,
             visited: Vec::new(),
+            visited_files: Vec::new(),
         })
     }
 
@@ -102,7 +106,7 @@ impl<'a> Search<'a> {
         self.closure.entries.reverse();
         // A shared library may need one that is also linked statically. The program's own calls get the first of the two.
         let is_also_static = |entry: &Entry| match entry {
-            Entry::Shared(File {
+            Entry::Shared(LibraryFile {
                 library: Some(library),
                 ..
             }) => self.visited.contains(&(library.name, Linkage::Static)),
@@ -170,7 +174,7 @@ impl<'a> Search<'a> {
             self.closure.entries.push(Entry::Driver(library));
             Ok(())
         } else {
-            self.add_shared(File::of(library, &finder.shared(library)?))
+            self.add_shared(LibraryFile::of(library, &finder.shared(library)?))
         }
     }
 
@@ -191,19 +195,19 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn find_archive(&self, library: &'static LibraryInfo) -> Result<File> {
+    fn find_archive(&self, library: &'static LibraryInfo) -> Result<LibraryFile> {
         let finder = self.build.finder();
         // Before CUDA 13, cuFFT has a build without the callbacks that need a device link.
         if library.name == "cufft" {
             let plain = catalog::library("cufft_nocallback")?;
             if let Ok(found) = finder.quietly().archive(plain) {
-                return Ok(File::of(plain, &found));
+                return Ok(LibraryFile::of(plain, &found));
             }
         }
-        Ok(File::of(library, &finder.archive(library)?))
+        Ok(LibraryFile::of(library, &finder.archive(library)?))
     }
 
-    fn add_archive(&mut self, file: File) -> Result<()> {
+    fn add_archive(&mut self, file: LibraryFile) -> Result<()> {
         checks::msvc_runtime_fits(&self.build.cx, &file.path)?;
         let names = match file.library {
             Some(library) => library.archive.unwrap_or_default(),
@@ -220,40 +224,45 @@ impl<'a> Search<'a> {
     }
 
     /// From CUDA 13 on, culibos is a package of its own, and some archives no longer call it.
-    fn does_without(&self, culibos: &'static LibraryInfo, archive: &File) -> bool {
+    fn does_without(&self, culibos: &'static LibraryInfo, archive: &LibraryFile) -> bool {
         self.build.version().major >= 13
             && self.build.finder().quietly().archive(culibos).is_err()
             && object::refers_to(&archive.path, culibos.name) == Some(false)
     }
 
-    fn add_shared(&mut self, file: File) -> Result<()> {
-        if let Some(library) = file.library {
-            self.add_opened(library, &file)?;
+    fn add_shared(&mut self, file: LibraryFile) -> Result<()> {
+        for other in rpath::out_of_reach(self.build, &file) {
+            if let Some(library) = other.library {
+                self.add_needed(library, Linkage::Shared, &file)?;
+                self.closure.with_handles.push(other);
+            }
         }
-        for library in needs::imported_by(&file.path).into_iter().rev() {
-            self.closure.runtime.is_imported |= library.name == "cudart";
-            self.add_needed(library, Linkage::Shared, &file)?;
+        for name in object::imports(&file.path).iter().rev() {
+            if let Some(library) = needs::library_of_file(name) {
+                self.closure.runtime.is_imported |= library.name == "cudart";
+                self.add_needed(library, Linkage::Shared, &file)?;
+            } else {
+                self.add_sibling(&file, name)?;
+            }
         }
         self.closure.entries.push(Entry::Shared(file));
         Ok(())
     }
 
-    /// An add-on lies apart from the toolkit, so a run path may have to bring in what it opens; see [`rpath`].
-    fn add_opened(&mut self, library: &LibraryInfo, user: &File) -> Result<()> {
-        for (opened, found) in rpath::opened_from_toolkit(self.build, library) {
-            if !self
-                .closure
-                .opened_by_add_ons
-                .iter()
-                .any(|file| file.is(opened.name))
-            {
-                self.closure
-                    .opened_by_add_ons
-                    .push(File::of(opened, &found));
-            }
-            self.add_needed(opened, Linkage::Shared, user)?;
+    /// GNU ld wants to see all that a shared library imports, and does not look for it on the search path.
+    fn add_sibling(&mut self, user: &LibraryFile, name: &str) -> Result<()> {
+        let cx = &self.build.cx;
+        let Some(path) = shipping::own_sibling(cx, &user.path, name) else {
+            return Ok(());
+        };
+        if cx.target.is_windows() || self.visited_files.contains(&path) {
+            return Ok(());
         }
-        Ok(())
+        self.visited_files.push(path.clone());
+        self.add_shared(LibraryFile {
+            library: None,
+            path,
+        })
     }
 
     /// The catalogue lists the needs of all versions and targets; this one may not have them all.
@@ -261,7 +270,7 @@ impl<'a> Search<'a> {
         &mut self,
         library: &'static LibraryInfo,
         linkage: Linkage,
-        user: &File,
+        user: &LibraryFile,
     ) -> Result<()> {
         let Err(error) = self.add(library, linkage) else {
             return Ok(());
