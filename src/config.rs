@@ -110,6 +110,7 @@ impl Config {
     /// There is no toolkit, a variable is broken, or the toolkit does not meet the requirements.
     pub fn probe(&self) -> Result<Toolkit> {
         let (cx, cargo) = self.start();
+        self.clear_old_kernels(&cargo)?;
         let error = match self.search(&cx, &cargo) {
             Ok(Probed::Found(toolkit)) => return Ok(toolkit),
             Ok(Probed::Absent { why }) | Err(why) => why,
@@ -129,6 +130,7 @@ impl Config {
     /// A variable is broken, or the toolkit does not meet the requirements.
     pub fn probe_optional(&self) -> Result<Option<Toolkit>> {
         let (cx, cargo) = self.start();
+        self.clear_old_kernels(&cargo)?;
         if cx.var("DOCS_RS").is_some() {
             cargo.emit(cfgs::declarations(None));
             return Ok(None);
@@ -169,6 +171,21 @@ impl Config {
         let cargo = Arc::new(Cargo::new(&self.environment, self.print));
         let cx = Context::new(self.environment.clone(), self.target.as_deref());
         (cx.with_recorder(cargo.clone()), cargo)
+    }
+
+    /// A script that makes no kernels this time must not leave those of its last run to be embedded.
+    #[cfg(feature = "kernels")]
+    fn clear_old_kernels(&self, cargo: &Arc<Cargo>) -> Result<()> {
+        // A test program sees `OUT_DIR` too, and must leave it alone.
+        if self.print && self.environment.is_build_script() {
+            crate::kernels::start_run(cargo)?;
+        }
+        Ok(())
+    }
+
+    #[cfg(not(feature = "kernels"))]
+    fn clear_old_kernels(&self, _cargo: &Arc<Cargo>) -> Result<()> {
+        Ok(())
     }
 
     fn requirements(&self) -> Result<Requirements> {

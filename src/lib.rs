@@ -73,7 +73,7 @@ pub use discovery::{FoundVia, Installation};
 pub use environment::Environment;
 pub use error::{Error, ErrorKind, Result};
 #[cfg(feature = "kernels")]
-pub use kernels::*;
+pub use kernels::{Compiler, Cudart, FileSettings, Kernels, join};
 pub use parts::{Located, Nvrtc, Search};
 pub use semver::Version;
 pub use toolchain::arch::Arch;
