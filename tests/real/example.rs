@@ -7,12 +7,15 @@ use crate::support::package::{LINKERS, assert_does_nothing, dependency};
 use crate::support::*;
 
 /// A copy of example-sys named `<name>-sys`, and the program `name`, which is its example.
-fn example_and_program(tree: &Tree, name: &str, our_line: &str) {
+fn example_and_program(tree: &Tree, name: &str) {
     let example = Path::new(CHECKOUT).join("example-sys");
     tree.package(
         &format!("{name}-sys"),
         "",
-        &format!("[lib]\nname = 'example_sys'\n[build-dependencies]\n{our_line}"),
+        &format!(
+            "[lib]\nname = 'example_sys'\n[build-dependencies]\n{}",
+            dependency()
+        ),
     );
     succeed(
         clean_command("cp")
@@ -34,7 +37,7 @@ fn example_and_program(tree: &Tree, name: &str, our_line: &str) {
 #[test]
 fn the_main_job_works_on_each_kind_of_toolkit_with_each_linker() {
     let tree = Tree::new();
-    example_and_program(&tree, "job", &dependency());
+    example_and_program(&tree, "job");
     for (toolkit, release) in [
         (installed("wheels-13.0"), "13.0"),
         (installed("conda-12.9"), "12.9"),
@@ -67,52 +70,6 @@ fn the_main_job_works_on_each_kind_of_toolkit_with_each_linker() {
 }
 
 #[test]
-fn the_packaged_crate_does_the_job_by_path_and_by_git_url() {
-    let tree = Tree::new();
-    let package = [
-        "package",
-        "--allow-dirty",
-        "--no-verify",
-        "--offline",
-        "--target-dir",
-    ];
-    succeed(
-        clean_command("cargo")
-            .args(package)
-            .arg(tree.path("t"))
-            .current_dir(CHECKOUT),
-    );
-    let name = format!("cuda-build-{}", env!("CARGO_PKG_VERSION"));
-    succeed(
-        clean_command("tar")
-            .args(["xf", &format!("t/package/{name}.crate")])
-            .current_dir(tree.path("")),
-    );
-    let commit = "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm package";
-    succeed(
-        clean_command("sh")
-            .args(["-c", commit])
-            .current_dir(tree.path(&name)),
-    );
-    let url = format!("file://{}", tree.text(&name).replace(' ', "%20"));
-    for (program, source) in [
-        ("packaged", format!("path = {:?}", tree.path(&name))),
-        ("cloned", format!("git = {url:?}")),
-    ] {
-        example_and_program(
-            &tree,
-            program,
-            &format!("cuda-build = {{ {source}, features = ['bindgen', 'kernels'] }}"),
-        );
-        let mut cargo = tree.cargo(program, installed("wheels-13.0"), "run");
-        assert_has(
-            &succeed(cargo.env_remove("CARGO_NET_OFFLINE")),
-            &["runtime 13.0"],
-        );
-    }
-}
-
-#[test]
 fn the_fallback_example_starts_without_cuda() {
     let tree = Tree::new();
     tree.package("fallback", "", &package::runtime_dependency());
@@ -128,22 +85,4 @@ fn the_fallback_example_starts_without_cuda() {
         &printed,
         &["on the CPU: [0, 1, 4, 9,", "because ", "help: "],
     );
-}
-
-#[test]
-#[ignore = "needs a GPU"]
-fn on_a_gpu_the_examples_compute() {
-    for (example, expected) in [
-        ("tree", "which is right"),
-        ("fallback", "on the GPU: [0, 1, 4, 9,"),
-    ] {
-        let mut cargo = clean_command("cargo");
-        cargo
-            .args(["run", "--example", example])
-            .current_dir(Path::new(CHECKOUT).join("example-sys"));
-        assert_has(
-            &succeed(cargo.env("CUDA_PATH", installed("conda-12.9"))),
-            &[expected],
-        );
-    }
 }

@@ -142,3 +142,35 @@ pub(crate) fn behind(launcher: &[&str], command: &Command) -> Command {
     }
     whole
 }
+
+/// Unpacks cuda-build as it would be published, in `dir`. Gives the name of its directory there.
+pub(crate) fn unpack_our_crate(tree: &Tree, dir: &str) -> String {
+    succeed(
+        clean_command("cargo")
+            .args(["package", "--allow-dirty", "--no-verify", "--offline"])
+            .arg("--target-dir")
+            .arg(tree.path("packaging"))
+            .current_dir(CHECKOUT),
+    );
+    let name = format!("cuda-build-{}", env!("CARGO_PKG_VERSION"));
+    fs::create_dir_all(tree.path(dir)).unwrap();
+    succeed(
+        clean_command("tar")
+            .arg("xf")
+            .arg(tree.path(&format!("packaging/package/{name}.crate")))
+            .current_dir(tree.path(dir)),
+    );
+    name
+}
+
+/// Makes a git repository of a directory, and gives its URL.
+pub(crate) fn commit_all(tree: &Tree, dir: &str) -> String {
+    let author = "-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false";
+    let script = format!("git init -q && git add . && git {author} commit -qm all");
+    succeed(
+        clean_command("sh")
+            .args(["-c", &script])
+            .current_dir(tree.path(dir)),
+    );
+    format!("file://{}", tree.text(dir).replace(' ', "%20"))
+}
