@@ -9,82 +9,47 @@
 //! }
 //! ```
 //!
-//! Nothing here panics or prints. Every answer is worked out once, and a library stays loaded until the process ends.
+//! Nothing here panics or starts a process, and nothing prints unless `CUDA_BUILD_GUARD_RAILS=warn` asks for it. Every
+//! answer is worked out once, and a library stays loaded until the process ends.
 
-mod candidates;
+mod choice;
+mod found_files;
 mod lazy;
+mod library;
+mod library_file;
 mod loader;
-mod mapped;
-mod member;
+mod loader_path;
+mod macros;
+mod modules;
+mod places;
+mod python;
+mod rules;
+mod search;
+mod settings;
+mod state;
 
-use std::ffi::c_void;
-use std::path::Path;
-use std::ptr::NonNull;
 use std::sync::OnceLock;
 
 pub use lazy::DriverFunction;
 #[doc(hidden)]
 pub use lazy::LazyAddress;
+pub use library::Library;
 pub use loader::{Loader, load};
 use semver::Version;
 
-use crate::discovery::FoundVia;
+use crate::dl;
 pub use crate::dl::driver::Gpu;
-use crate::dl::{self, Opened};
 use crate::error::{Error, ErrorKind, Result};
 use crate::parts::nvrtc::Nvrtc;
 
-/// A loaded shared library.
-#[derive(Debug)]
-pub struct Library {
-    name: &'static str,
-    opened: Opened,
-    via: FoundVia,
-    was_already_loaded: bool,
-}
-
-impl Library {
-    /// The name as the catalogue spells it.
-    pub fn name(&self) -> &'static str {
-        self.name
-    }
-
-    /// The absolute path of the file.
-    pub fn path(&self) -> &Path {
-        &self.opened.path
-    }
-
-    /// How the file was found.
-    pub fn found_via(&self) -> &FoundVia {
-        &self.via
-    }
-
-    /// Whether something else had loaded it into the process before we were first asked for it.
-    pub fn was_already_loaded(&self) -> bool {
-        self.was_already_loaded
-    }
-
-    /// The address of an exported symbol.
-    pub fn address(&self, symbol: &str) -> Result<NonNull<c_void>> {
-        self.opened.address(symbol)
-    }
-
-    /// An exported function, as a function pointer of type `F`.
-    ///
-    /// # Safety
-    /// `F` must be the function pointer type that the symbol really has.
-    pub unsafe fn symbol<F: Copy>(&self, symbol: &str) -> Result<F> {
-        // SAFETY: the caller's promise is the one that `function` asks for.
-        unsafe { self.opened.function(symbol) }
-    }
-}
-
-/// The newest CUDA release that the installed driver supports, such as 12.2.0, or why there is no working driver.
+/// The newest CUDA release that the installed driver supports, such as 12.2.0.
+///
+/// # Errors
+/// If there is no working driver.
 pub fn driver_version() -> Result<Version> {
     static VERSION: OnceLock<Result<Version>> = OnceLock::new();
-    VERSION
-        .get_or_init(|| dl::driver::version(&load("cuda")?.opened))
-        .clone()
+    let ask = || dl::driver::version(&load("cuda")?.opened);
+    VERSION.get_or_init(ask).clone()
 }
 
 /// Whether a real driver is installed. [`driver_version`] tells why not.
@@ -92,20 +57,24 @@ pub fn has_cuda() -> bool {
     driver_version().is_ok()
 }
 
-/// The GPUs that this process may compute on, of which there is at least one, or why there are none.
+/// The GPUs that this process may compute on, of which there is at least one.
 ///
 /// This initialises the driver, after which the process must not `fork` and go on using CUDA.
+///
+/// # Errors
+/// If there is no working driver, or no GPU that allows computing.
 pub fn usable_gpus() -> Result<&'static [Gpu]> {
     static GPUS: OnceLock<Result<Vec<Gpu>>> = OnceLock::new();
-    let find = || match dl::driver::gpus(&load("cuda")?.opened)? {
-        gpus if gpus.is_empty() => Err(Error::new(
-            ErrorKind::NotFound,
-            "there is no GPU that allows computing",
-        )
-        .help("check the compute mode in `nvidia-smi`, and CUDA_VISIBLE_DEVICES")),
-        gpus => Ok(gpus),
-    };
-    GPUS.get_or_init(find).as_deref().map_err(Error::clone)
+    GPUS.get_or_init(list_gpus).as_deref().map_err(Error::clone)
+}
+
+fn list_gpus() -> Result<Vec<Gpu>> {
+    let gpus = dl::driver::gpus(&load("cuda")?.opened)?;
+    if gpus.is_empty() {
+        let error = Error::new(ErrorKind::NotFound, "there is no GPU that allows computing");
+        return Err(error.help("check the compute mode in `nvidia-smi`, and CUDA_VISIBLE_DEVICES"));
+    }
+    Ok(gpus)
 }
 
 /// Whether there is a GPU to compute on. [`usable_gpus`] tells why not.
@@ -115,8 +84,8 @@ pub fn has_cuda_gpu() -> bool {
 
 /// Whether the driver has the entry points for per-thread default streams. [`driver_version`] tells if there is none.
 pub fn per_thread_stream_supported() -> bool {
-    has_cuda()
-        && load("cuda").is_ok_and(|driver| driver.address("cuStreamSynchronize_ptsz").is_ok())
+    let has_entry_point = |driver: &Library| driver.address("cuStreamSynchronize_ptsz").is_ok();
+    has_cuda() && load("cuda").is_ok_and(has_entry_point)
 }
 
 /// What the NVRTC that [`load`] gives can do.
@@ -124,9 +93,8 @@ pub fn nvrtc() -> Nvrtc {
     match load("nvrtc") {
         Ok(library) => {
             let version = dl::nvrtc::version(&library.opened);
-            Nvrtc::of(library.path(), version.as_ref(), &|name| {
-                library.address(name).is_ok()
-            })
+            let exports = |name: &str| library.address(name).is_ok();
+            Nvrtc::of(library.path(), version.as_ref(), &exports)
         }
         Err(why) => Nvrtc::unavailable(&why),
     }

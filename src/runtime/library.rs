@@ -1,0 +1,59 @@
+//! What the loader hands out.
+
+use std::ffi::c_void;
+use std::path::Path;
+use std::ptr::NonNull;
+
+use crate::discovery::FoundVia;
+use crate::dl::Opened;
+use crate::error::Result;
+
+/// A loaded shared library.
+#[derive(Debug)]
+pub struct Library {
+    pub(super) name: &'static str,
+    pub(super) opened: Opened,
+    pub(super) via: FoundVia,
+}
+
+impl Library {
+    /// The name as the catalogue spells it.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The absolute path of the file.
+    pub fn path(&self) -> &Path {
+        &self.opened.path
+    }
+
+    /// How the file was found.
+    pub fn found_via(&self) -> &FoundVia {
+        &self.via
+    }
+
+    /// Whether something else had loaded it into the process before we were first asked for it.
+    pub fn was_already_loaded(&self) -> bool {
+        self.via == FoundVia::Process
+    }
+
+    /// The address of an exported symbol.
+    ///
+    /// # Errors
+    /// If the library does not export it.
+    pub fn address(&self, symbol: &str) -> Result<NonNull<c_void>> {
+        self.opened.address(symbol)
+    }
+
+    /// An exported function, as a function pointer of type `F`.
+    ///
+    /// # Errors
+    /// If the library does not export it.
+    ///
+    /// # Safety
+    /// `F` must be the function pointer type that the symbol really has.
+    pub unsafe fn symbol<F: Copy>(&self, symbol: &str) -> Result<F> {
+        // SAFETY: the caller's promise is the one that `function` asks for.
+        unsafe { self.opened.function(symbol) }
+    }
+}
