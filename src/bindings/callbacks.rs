@@ -3,13 +3,18 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-
-use bindgen::callbacks::{ItemInfo, ItemKind, ParseCallbacks, Token};
 use std::sync::Arc;
 
-use super::typedefs::Symbol;
+use bindgen::callbacks::{
+    DeriveTrait, ImplementsTrait, ItemInfo, ItemKind, ParseCallbacks, Token, TokenKind,
+};
+
+use super::comments;
+use super::typedefs::SymbolName;
 use crate::cargo::Build;
-use crate::sys::words;
+
+/// Headers here come with the system, and do not change between builds.
+const SYSTEM_DIRS: [&str; 2] = ["/usr/include", "/usr/lib"];
 
 #[derive(Debug)]
 pub(super) struct Presets {
@@ -27,79 +32,52 @@ impl Presets {
             selected_by: RefCell::default(),
         }
     }
+
+    fn is_crates_own(&self, path: &Path) -> bool {
+        let out_dir = self.build.cargo.out_dir();
+        let is_generated = out_dir.is_ok_and(|dir| path.starts_with(dir));
+        let is_cuda = self.cuda_dirs.iter().any(|dir| path.starts_with(dir));
+        let is_system = SYSTEM_DIRS.iter().any(|dir| path.starts_with(dir));
+        !is_generated && !is_cuda && !is_system
+    }
 }
 
-/// A word that reads in rustdoc as it did in the header.
-fn as_markdown(word: &str) -> String {
-    if word.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
-        return word.to_owned();
+/// Whether `symbol` is a form of the function that C programs call `name`.
+fn is_form_of(symbol: &str, name: &str) -> bool {
+    // cuBLAS has `cublasSgemm_64` select `cublasSgemm_v2_64`.
+    if let (Some(symbol), Some(name)) = (symbol.strip_suffix("_64"), name.strip_suffix("_64")) {
+        return is_form_of(symbol, name);
     }
-    let Some(start) = word.find("https://").or_else(|| word.find("http://")) else {
-        return words::escaped(word, "\\`~[]<>*_#");
-    };
-    let (before, rest) = word.split_at(start);
-    let url = rest
-        .split([')', '<', '>', '"'])
-        .next()
-        .unwrap_or(rest)
-        .trim_end_matches(['.', ',', ';']);
-    format!(
-        "{}<{url}>{}",
-        as_markdown(before),
-        as_markdown(&rest[url.len()..])
-    )
+    symbol.starts_with(name) && SymbolName::parse(symbol).base == name
 }
 
 impl ParseCallbacks for Presets {
     fn modify_macro(&self, name: &str, tokens: &mut Vec<Token>) {
-        for token in tokens
-            .iter()
-            .skip(1)
-            .filter_map(|token| str::from_utf8(&token.raw).ok())
-        {
-            let symbol = Symbol::parse(token);
-            // cuBLAS has `cublasSgemm_64` select `cublasSgemm_v2_64`.
-            if symbol.base == name || token.replacen("_v2_", "_", 1) == name && token != name {
-                self.selected_by
-                    .borrow_mut()
-                    .entry(token.to_owned())
-                    .or_insert_with(|| name.to_owned());
+        // The first token is the macro's own name.
+        for token in tokens.iter().skip(1) {
+            if token.kind == TokenKind::Identifier
+                && let Ok(symbol) = str::from_utf8(&token.raw)
+                && is_form_of(symbol, name)
+            {
+                let mut selected_by = self.selected_by.borrow_mut();
+                let entry = selected_by.entry(symbol.to_owned());
+                entry.or_insert_with(|| name.to_owned());
             }
         }
     }
 
     fn generated_name_override(&self, item: ItemInfo<'_>) -> Option<String> {
-        let legacy = item
-            .name
-            .strip_suffix("_ptds")
-            .or(item.name.strip_suffix("_ptsz"))
-            .unwrap_or(item.name);
-        let name = self
-            .selected_by
-            .borrow()
-            .get(legacy)
-            .cloned()
-            .unwrap_or_else(|| legacy.to_owned());
-        (item.kind == ItemKind::Function && name != item.name).then_some(name)
+        if item.kind != ItemKind::Function {
+            return None;
+        }
+        let export = SymbolName::parse(item.name).legacy_form;
+        let selected_by = self.selected_by.borrow();
+        let name = selected_by.get(export).map_or(export, String::as_str);
+        (name != item.name).then(|| name.to_owned())
     }
 
-    /// Doxygen's indents, brackets and fences would be read as code, links and doctests.
     fn process_comment(&self, comment: &str) -> Option<String> {
-        let line = |line: &str| {
-            line.split_whitespace()
-                .map(as_markdown)
-                .collect::<Vec<_>>()
-                .join(" ")
-        };
-        Some(
-            comment
-                .lines()
-                .map(line)
-                .collect::<Vec<_>>()
-                .join("\n")
-                .trim_end()
-                .to_owned(),
-        )
+        Some(comments::for_rustdoc(comment))
     }
 
     fn header_file(&self, path: &str) {
@@ -108,13 +86,7 @@ impl ParseCallbacks for Presets {
 
     fn include_file(&self, path: &str) {
         let (cargo, path) = (&self.build.cargo, Path::new(path));
-        let is_generated = cargo.out_dir().is_ok_and(|dir| path.starts_with(dir));
-        let is_installed = self.cuda_dirs.iter().any(|dir| path.starts_with(dir))
-            || ["/usr/include", "/usr/lib"]
-                .iter()
-                .any(|dir| path.starts_with(dir));
-        if !is_generated
-            && !is_installed
+        if self.is_crates_own(path)
             && let Err(error) = cargo.watch_installed(path)
         {
             cargo.warn(error.summary());
@@ -123,5 +95,19 @@ impl ParseCallbacks for Presets {
 
     fn read_env_var(&self, name: &str) {
         self.build.cargo.watch_variable(name);
+    }
+}
+
+/// bindgen knows nothing of a type that it does not generate, and would make no struct that holds one `Copy`.
+#[derive(Debug)]
+pub(super) struct ImportedTypes;
+
+impl ParseCallbacks for ImportedTypes {
+    fn blocklisted_type_implements_trait(
+        &self,
+        _name: &str,
+        derive: DeriveTrait,
+    ) -> Option<ImplementsTrait> {
+        (derive == DeriveTrait::Copy).then_some(ImplementsTrait::Yes)
     }
 }

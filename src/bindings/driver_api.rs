@@ -1,12 +1,13 @@
-//! Generates the table of driver functions.
+//! Chooses the functions of the generated driver table.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::typedefs::{Symbol, Typedef, Typedefs};
+use super::driver_source::DriverTypes;
+use super::typedefs::{SymbolName, Typedef, Typedefs};
 use crate::cargo::Build;
-use crate::catalog;
+use crate::catalog::{self, products};
 use crate::error::{Error, ErrorKind, Result};
 use crate::sys::{files, paths, words};
 
@@ -27,20 +28,10 @@ use crate::sys::{files, paths, words};
 #[derive(Clone, Debug)]
 pub struct DriverApi {
     build: Arc<Build>,
+    /// `None` means all of them.
     chosen: Option<Vec<String>>,
     pins: BTreeMap<String, u32>,
     per_thread: bool,
-}
-
-/// The names in a parameter list as bindgen spaces it, without those of parameters that are function pointers' own.
-fn parameter_names(parameters: &str) -> Vec<&str> {
-    let (mut names, mut depth) = (Vec::new(), 0);
-    let words: Vec<&str> = parameters.split(' ').collect();
-    for pair in words.windows(2) {
-        names.extend((depth == 0 && pair[1] == ":").then_some(pair[0]));
-        depth += pair[0].matches('(').count() as isize - pair[0].matches(')').count() as isize;
-    }
-    names
 }
 
 impl DriverApi {
@@ -56,9 +47,8 @@ impl DriverApi {
     /// Generates only these functions, and those that are pinned. A name may end in `_v2`, `_ptds` or `_ptsz` to mean
     /// that very export.
     pub fn functions(&mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> &mut Self {
-        self.chosen
-            .get_or_insert_default()
-            .extend(words::owned(names));
+        let chosen = self.chosen.get_or_insert_default();
+        chosen.extend(words::owned(names));
         self
     }
 
@@ -75,135 +65,85 @@ impl DriverApi {
     }
 
     /// Writes the result of [`generate`](Self::generate).
+    ///
+    /// # Errors
+    /// As for `generate`, or if the file cannot be written.
     pub fn write_to_file(&self, path: impl AsRef<Path>) -> Result<()> {
         files::write(path.as_ref(), self.generate()?.as_bytes())
     }
 
     /// The Rust source.
+    ///
+    /// # Errors
+    /// If the toolkit is older than 11.3, if libclang is missing, or if a function or its pinned form does not exist.
     pub fn generate(&self) -> Result<String> {
-        let dir = self
-            .build
-            .finder()
-            .header_dir(&catalog::products::CUDA)?
-            .path;
-        let header = dir.join("cudaTypedefs.h");
+        let dir = self.build.finder().header_dir(&products::CUDA)?.path;
+        let types = self.types(&dir.join("cudaTypedefs.h"))?;
+        let path = dir.join("cuda.h");
+        let cuda_h = std::fs::read(&path).map_err(|cause| Error::io("read", &path, &cause))?;
+        let typedefs = Typedefs::new(&String::from_utf8_lossy(&cuda_h), types.typedef_names());
+        Ok(types.with_functions(&self.resolve_all(&typedefs)?))
+    }
+
+    fn types(&self, header: &Path) -> Result<DriverTypes> {
         if !header.is_file() {
-            return Err(Error::new(
-                ErrorKind::NotFound,
-                format!("{} lacks cudaTypedefs.h", self.build.installation),
-            )
-            .help("set CUDA_PATH to CUDA 11.3 or later"));
+            let summary = format!("{} lacks cudaTypedefs.h", self.build.installation);
+            return Err(Error::new(ErrorKind::NotFound, summary)
+                .help("set CUDA_PATH to CUDA 11.3 or later"));
         }
-        // The macro brings in the typedefs of older signatures, and the types that they use.
-        let (builder, _) = super::bindgen_without_allowlist(&self.build, &[])?;
-        let types = builder
-            .header(paths::text(&header)?)
+        let bindings = super::with_presets(&self.build, self.build.include_dirs())?
+            .header(paths::text(header)?)
+            // This brings in the typedefs of older signatures, and the types that they use.
             .clang_arg("-D__CUDA_API_VERSION_INTERNAL")
-            .allowlist_item("(PFN_|CU|cu)[ -~]*")
+            .allowlist_item("(PFN_|CU|cu).*")
             .ignore_functions()
             .generate_comments(false)
             .formatter(bindgen::Formatter::None)
-            .generate()?
-            .to_string();
-        let mut signatures = BTreeMap::new();
-        for item in types.split("pub type ").skip(1) {
-            if let Some((name, rest)) = item
-                .split(" ;")
-                .next()
-                .and_then(|item| item.split_once(" = "))
-                && let Some((parameters, _)) = rest
-                    .split_once("fn (")
-                    .and_then(|(_, rest)| rest.rsplit_once(") -> CUresult"))
-            {
-                signatures.insert(name, parameters);
-            }
-        }
-        let cuda_h = std::fs::read(dir.join("cuda.h"))
-            .map_err(|cause| Error::io("read", &dir.join("cuda.h"), &cause))?;
-        let functions = self.resolve(&Typedefs::new(
-            &String::from_utf8_lossy(&cuda_h),
-            signatures.keys().copied(),
-        ))?;
-
-        let mut table = format!(
-            "pub static FUNCTIONS: [(&str, ::cuda_build::runtime::DriverFunction); {}] = [\n",
-            functions.len()
-        );
-        let mut code = String::new();
-        for (index, (name, typedef)) in functions.iter().enumerate() {
-            let Typedef {
-                base,
-                version,
-                per_thread,
-            } = typedef;
-            let parameters = signatures
-                .get(typedef.name().as_str())
-                .copied()
-                .unwrap_or_default();
-            let (per_thread, arguments) =
-                (per_thread.is_some(), parameter_names(parameters).join(", "));
-            table += &format!(
-                "    ({name:?}, ::cuda_build::runtime::DriverFunction::new({base:?}, {version}, {per_thread})),\n"
-            );
-            code += &format!(
-                "/// Calls the driver's `{}`.
-#[inline]
-pub unsafe fn {name}({parameters}) -> ::cuda_build::Result<CUresult> {{
-    let __address = FUNCTIONS[{index}].1.address()?.as_ptr();
-    // SAFETY: the driver gave this address for the version of this signature, and the caller vouches for the arguments.
-    Ok(unsafe {{ ::core::mem::transmute::<*mut ::core::ffi::c_void, unsafe extern \"C\" fn({parameters}) -> CUresult>(__address)({arguments}) }})
-}}\n",
-                typedef.name()
-            );
-        }
-        // One item to a line keeps rustc's messages readable.
-        Ok(format!(
-            "{}\n{table}];\n{code}",
-            types.replace(" ; ", ";\n").replace(" } ", " }\n")
-        ))
+            .generate()?;
+        DriverTypes::parse(&bindings.to_string())
     }
 
-    fn resolve(&self, typedefs: &Typedefs) -> Result<BTreeMap<String, Typedef>> {
-        let resolve =
-            |name: &str| typedefs.resolve(name, self.pins.get(name).copied(), self.per_thread);
+    fn resolve(&self, typedefs: &Typedefs, name: &str) -> Option<Typedef> {
+        typedefs.resolve(name, self.pins.get(name).copied(), self.per_thread)
+    }
+
+    fn resolve_all(&self, typedefs: &Typedefs) -> Result<BTreeMap<String, Typedef>> {
         let mut functions = BTreeMap::new();
         if self.chosen.is_none() {
-            functions.extend(
-                typedefs
-                    .declared
-                    .iter()
-                    .filter_map(|name| Some((name.clone(), resolve(name)?))),
-            );
+            for name in &typedefs.declared {
+                if let Some(typedef) = self.resolve(typedefs, name) {
+                    functions.insert(name.clone(), typedef);
+                }
+            }
         }
         for name in self.chosen.iter().flatten().chain(self.pins.keys()) {
-            let is_known = typedefs.declared.contains(name)
+            // A name that cuda.h no longer declares means nothing, unless a pin or a suffix says which form it is.
+            let names_one_form = typedefs.declared.contains(name)
                 || self.pins.contains_key(name)
-                || Symbol::parse(name).base != name;
-            let Some(typedef) =
-                resolve(name).filter(|_| is_known && name.chars().all(words::is_identifier_char))
-            else {
-                let releases = typedefs.releases(Symbol::parse(name).base);
-                if releases.is_empty() {
-                    let known: Vec<&str> = typedefs
-                        .declared
-                        .iter()
-                        .map(String::as_str)
-                        .filter(|known| known != name)
-                        .collect();
-                    let error = catalog::unknown("driver function", name, &known);
-                    return Err(error.note(format!(
-                        "the cudaTypedefs.h of {} has no typedef for it",
-                        self.build.installation
-                    )));
+                || SymbolName::parse(name).base != name;
+            let is_identifier = name.chars().all(words::is_identifier_char);
+            match self.resolve(typedefs, name) {
+                Some(typedef) if names_one_form && is_identifier => {
+                    functions.insert(name.clone(), typedef);
                 }
-                return Err(Error::new(
-                    ErrorKind::BadSetting,
-                    format!("the driver function {name} has no such form"),
-                )
-                .help(format!("pin it to one of the versions {releases:?}")));
-            };
-            functions.insert(name.clone(), typedef);
+                _ => return Err(self.no_such_function(typedefs, name)),
+            }
         }
         Ok(functions)
+    }
+
+    fn no_such_function(&self, typedefs: &Typedefs, name: &str) -> Error {
+        let releases = typedefs.releases(SymbolName::parse(name).base);
+        if !releases.is_empty() {
+            let summary = format!("the driver function {name} has no such form");
+            return Error::new(ErrorKind::BadSetting, summary)
+                .help(format!("pin it to one of the versions {releases:?}"));
+        }
+        let mut known: Vec<&str> = typedefs.declared.iter().map(String::as_str).collect();
+        known.retain(|known| *known != name);
+        let toolkit = &self.build.installation;
+        catalog::unknown("driver function", name, &known).note(format!(
+            "the cudaTypedefs.h of {toolkit} has no typedef for it"
+        ))
     }
 }

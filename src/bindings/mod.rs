@@ -1,146 +1,129 @@
-//! A bindgen builder that is set up for this toolkit.
+//! A bindgen builder that is set up for one toolkit.
 
+mod barriers;
 mod callbacks;
+mod comments;
 mod driver_api;
+mod driver_source;
+mod errors;
+mod file_patterns;
 mod typedefs;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use bindgen::{BindgenError, Builder, EnumVariation};
+use bindgen::{Builder, EnumVariation};
 pub use driver_api::DriverApi;
+use quote::ToTokens;
 
 use crate::cargo::Build;
-use crate::catalog;
+use crate::catalog::{self, Product, products};
 use crate::error::{Error, ErrorKind, Result};
-use crate::sys::{self, files, paths};
+use crate::sys::paths;
 use crate::toolchain::headers;
 
-/// How the names of CUDA's headers start, for directories that they share with the C library's.
-const CUDA_FILE_NAMES: &str = "(cu|nv|npp|nccl|libmathdx|crt/|driver_|vector_|surface_|texture_|library_types|device_|builtin_types|channel_descriptor)";
-
-const SEPARATOR: &str = if cfg!(windows) { r"[/\\]+" } else { "/" };
-
-/// A regular expression for the files in a directory whose names match `names`. bindgen tries it on every item with an
-/// unoptimised engine, so it is kept as plain as it can be.
-fn files_in(dir: &Path, names: &str) -> Result<String> {
-    let escape = |character: char| match character {
-        _ if std::path::is_separator(character) => SEPARATOR.to_owned(),
-        _ if character.is_ascii_punctuation() => format!(r"\x{:02x}", character as u32),
-        _ => character.to_string(),
-    };
-    Ok(paths::text(dir)?.chars().map(escape).collect::<String>() + SEPARATOR + names)
+/// A header set, and the include directories that hold it.
+struct HeaderSet {
+    product: &'static Product,
+    dirs: Vec<PathBuf>,
 }
 
-fn needs_clang(what: &str, why: &str) -> Error {
-    Error::new(ErrorKind::NotFound, format!("bindgen needs {what}")).note(why.trim()).help(
-        "sudo apt install libclang-dev (Fedora: clang-devel; conda: libclang and clang; Windows: winget install LLVM.LLVM)",
-    )
-}
-
-impl From<BindgenError> for Error {
-    fn from(cause: BindgenError) -> Self {
-        let text = cause.to_string();
-        if ["stddef.h", "stdarg.h", "limits.h", "stdlib.h", "stdint.h"]
-            .iter()
-            .any(|name| text.contains(&format!("'{name}' file not found")))
-        {
-            return needs_clang(
-                "clang's own headers, such as stddef.h, and the target's C library headers",
-                &text,
-            );
+impl HeaderSet {
+    fn find(build: &Build, name: &str) -> Result<Self> {
+        let product = catalog::header_set(name)?;
+        let mut dirs = build.header_dirs(name)?;
+        if product.name == products::CUDART.name && build.version().major >= 10 {
+            let crt = build.finder().header_dir(&products::CRT);
+            let crt = crt.map_err(|error| error.note("the runtime's headers include it"))?;
+            paths::push_new(&mut dirs, crt.path);
         }
-        let error = Self::new(
-            ErrorKind::CompilerFailed,
-            "bindgen could not generate the bindings",
-        )
-        .note(text.trim());
-        match catalog::product_missed_in(&text) {
-            Some(product) => error.help(format!(
-                "add {:?} to the names that `bindgen` is given",
-                product.name
-            )),
-            None => error,
-        }
+        Ok(Self { product, dirs })
     }
 }
 
-/// Without it bindgen would panic.
-fn ensure_libclang() -> Result<()> {
-    if clang_sys::is_loaded() {
-        return Ok(());
-    }
-    clang_sys::load().map_err(|why| {
-        needs_clang("libclang, which was not found", &why)
-            .help("or set LIBCLANG_PATH to its directory")
-    })
-}
-
-/// A [`bindgen::Builder`] for the named [header sets](catalog::header_sets). Add your header and generate.
-///
-/// - Only items from the toolkit, the named add-ons and your own package are generated.
-/// - Enums are newtypes with constants, so a value from a newer library is no undefined behaviour.
-/// - A function that a macro sends to a versioned symbol, as `cuMemAlloc` to `cuMemAlloc_v2`, has the macro's name.
-/// - Comments are plain text, and never become doctests.
-/// - The script reruns when one of your own headers changes.
-///
+/// Generates the items of `header_sets` and of the crate's own headers. Each import names another header set, and the
+/// crate whose bindings to it are used in place of new ones.
 pub(crate) fn builder(
     build: &Arc<Build>,
     header_sets: &[String],
-    _imports: &[(String, String)],
+    imports: &[(String, String)],
 ) -> Result<Builder> {
-    let (mut builder, cuda_dirs) = bindgen_without_allowlist(build, header_sets)?;
-    let is_covered = |dir: &PathBuf| {
-        cuda_dirs
-            .iter()
-            .any(|outer| dir != outer && dir.starts_with(outer) && !headers::is_system_dir(outer))
-    };
-    for dir in cuda_dirs.iter().filter(|dir| !is_covered(dir)) {
-        let start = if headers::is_system_dir(dir) {
-            CUDA_FILE_NAMES
-        } else {
-            ""
-        };
-        builder = builder.allowlist_file(files_in(dir, &format!("{start}[ -~]*"))?);
+    let mut own = Vec::new();
+    for name in header_sets {
+        own.push(HeaderSet::find(build, name)?);
     }
-    for dir in ["CARGO_MANIFEST_DIR", "OUT_DIR"]
-        .iter()
-        .filter_map(|name| build.cx.undeclared(name))
-    {
-        builder = builder.allowlist_file(files_in(Path::new(&dir), ".*")?);
+    let mut imported = Vec::new();
+    for (name, _) in imports {
+        let set = HeaderSet::find(build, name)?;
+        if own.iter().any(|own| own.product.name == set.product.name) {
+            let summary = format!("the bindings to {name} cannot be both generated and imported");
+            return Err(Error::new(ErrorKind::BadSetting, summary).help("name it only once"));
+        }
+        imported.push(set);
     }
-    let any_relative_path = r"[^/\\][^:].*";
-    Ok(builder.allowlist_file(any_relative_path))
+
+    let mut cuda_dirs = build.include_dirs().to_vec();
+    for dir in own.iter().chain(&imported).flat_map(|set| &set.dirs) {
+        paths::push_new(&mut cuda_dirs, dir.clone());
+    }
+    let mut builder = with_presets(build, &cuda_dirs)?;
+    for set in &own {
+        for dir in &set.dirs {
+            builder = builder.allowlist_file(file_patterns::of_product(set.product, dir)?);
+        }
+        if set.product.name == products::CUDART.name {
+            builder = with_library_types(builder, &set.dirs[0])?;
+        }
+    }
+    for pattern in file_patterns::of_package(&build.cx, &cuda_dirs)? {
+        builder = builder.allowlist_file(pattern);
+    }
+    for (set, (_, source)) in imported.iter().zip(imports) {
+        for dir in &set.dirs {
+            builder = builder.blocklist_file(file_patterns::of_import(set.product, dir)?);
+        }
+        builder = builder.raw_line(import_line(source)?);
+    }
+    if !imports.is_empty() {
+        builder = builder.parse_callbacks(Box::new(callbacks::ImportedTypes));
+    }
+    Ok(builder)
 }
 
-/// Also gives the directories of CUDA's headers.
-fn bindgen_without_allowlist(
-    build: &Arc<Build>,
-    header_sets: &[String],
-) -> Result<(Builder, Vec<PathBuf>)> {
-    let mut dirs = Vec::new();
-    for name in header_sets {
-        let product = catalog::header_set(name)?;
-        if product.name == "cudart" && build.version().major >= 10 {
-            build
-                .finder()
-                .header_dir(&catalog::products::CRT)
-                .map_err(|error| error.note("the runtime's headers include it"))?;
-        }
-        paths::push_new(&mut dirs, build.finder().header_dir(product)?.path);
+/// `cuda_runtime_api.h` leaves out `cudaDataType` and its kin, which other crates will want to import with the rest.
+fn with_library_types(builder: Builder, runtime_dir: &Path) -> Result<Builder> {
+    let header = runtime_dir.join("library_types.h");
+    if !header.is_file() {
+        return Ok(builder);
     }
-    // An add-on may lie in a directory that holds another toolkit's headers too, so it comes last.
-    dirs.retain(|dir| !build.include_dirs().contains(dir));
-    let mut searched = headers::dirs_for_compiler(build);
-    searched.extend(barriers(build, &dirs)?);
-    searched.extend(
-        dirs.iter()
-            .filter(|dir| !headers::is_system_dir(dir))
-            .cloned(),
-    );
-    dirs.extend_from_slice(build.include_dirs());
+    Ok(builder.clang_args(["-include", paths::text(&header)?]))
+}
 
-    ensure_libclang()?;
+/// It is public because bindgen writes a typedef of an enum as `pub use`, which takes only public names.
+fn import_line(source: &str) -> Result<String> {
+    // Cargo writes a package's dashes as underscores in its crate's name.
+    let parsed =
+        syn::parse::Parser::parse_str(syn::Path::parse_mod_style, &source.replace('-', "_"));
+    let Ok(path) = parsed else {
+        let summary = format!("{source:?} is not the path of a crate or a module");
+        return Err(Error::new(ErrorKind::BadSetting, summary)
+            .help("write it as in a `use` line, such as `cudart_sys` or `cuda::runtime`"));
+    };
+    let path = path.to_token_stream().to_string().replace(' ', "");
+    Ok(format!("#[allow(unused_imports)]\npub use {path}::*;"))
+}
+
+/// A builder with no allowlist, for headers in `cuda_dirs`, which start with the toolkit's own.
+fn with_presets(build: &Arc<Build>, cuda_dirs: &[PathBuf]) -> Result<Builder> {
+    let (toolkit_dirs, add_on_dirs) = cuda_dirs.split_at(build.include_dirs().len());
+    let mut searched = toolkit_dirs.to_vec();
+    // An add-on may lie in a directory that holds another toolkit's headers too, so it comes last.
+    searched.extend(barriers::write(build, add_on_dirs)?);
+    searched.extend_from_slice(add_on_dirs);
+    searched.retain(|dir| !headers::is_system_dir(dir));
+
+    errors::ensure_libclang()?;
+    let presets = callbacks::Presets::new(Arc::clone(build), cuda_dirs.to_vec());
     let mut builder = Builder::default()
         .clang_arg(format!("--target={}", build.cx.target.triple))
         .default_enum_style(EnumVariation::NewType {
@@ -148,51 +131,11 @@ fn bindgen_without_allowlist(
             is_global: false,
         })
         .derive_default(true)
-        .parse_callbacks(Box::new(callbacks::Presets::new(
-            build.clone(),
-            dirs.clone(),
-        )));
+        // Recording which patterns matched makes every match run to its end.
+        .record_matches(false)
+        .parse_callbacks(Box::new(presets));
     for dir in searched {
         builder = builder.clang_arg(format!("-I{}", paths::text(&dir)?));
     }
-    Ok((builder, dirs))
-}
-
-/// A directory of headers that fail, one for each that the toolkit lacks and that clang would find elsewhere.
-fn barriers(build: &Build, add_on_dirs: &[PathBuf]) -> Result<Option<PathBuf>> {
-    let mut elsewhere: Vec<PathBuf> = headers::SEARCH_VARIABLES
-        .iter()
-        .flat_map(|name| headers::dirs_in_variable(build, name))
-        .collect();
-    elsewhere.extend(["usr/local/include", "usr/include"].map(|dir| build.cx.system_path(dir)));
-    elsewhere.extend_from_slice(add_on_dirs);
-    let holds = |dirs: &[PathBuf], header: &str| dirs.iter().any(|dir| dir.join(header).is_file());
-    let mut barriers = Vec::new();
-    for (header, product) in headers::markers() {
-        if holds(&elsewhere, header) && !holds(build.include_dirs(), header) {
-            // With a variable that names its place, the product is found, and its directory comes after this one.
-            barriers.extend(
-                build
-                    .finder()
-                    .header_dir(product)
-                    .err()
-                    .map(|error| (header, error.to_string())),
-            );
-        }
-    }
-    if barriers.is_empty() {
-        return Ok(None);
-    }
-    let dir = build.cargo.work_dir(&format!(
-        "missing-{}",
-        sys::short_hash(&format!("{barriers:?}"))
-    ))?;
-    for (header, report) in barriers {
-        files::create_dir(paths::dir_of(&dir.join(header)))?;
-        files::write(
-            &dir.join(header),
-            format!("#error {:?}\n", report.replace("\n ", ";")).as_bytes(),
-        )?;
-    }
-    Ok(Some(dir))
+    Ok(builder)
 }

@@ -8,29 +8,42 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::discovery::macros;
 use crate::sys::words;
 
-/// A name with its suffixes taken off.
+const PER_THREAD_SUFFIXES: [&str; 2] = ["_ptds", "_ptsz"];
+
+/// The parts of a name such as `cuMemcpyHtoD_v2_ptds`.
 #[derive(Debug, PartialEq)]
-pub(super) struct Symbol<'a> {
+pub(super) struct SymbolName<'a> {
+    /// `cuMemcpyHtoD`.
     pub base: &'a str,
+    /// `cuMemcpyHtoD_v2`, the name of the form for the legacy default stream.
+    pub legacy_form: &'a str,
     /// The number after `_v`: a generation in an export's name, a release in a typedef's.
     pub number: Option<u32>,
-    pub per_thread: Option<&'static str>,
+    pub per_thread_suffix: Option<&'static str>,
 }
 
-impl<'a> Symbol<'a> {
+impl<'a> SymbolName<'a> {
     pub(super) fn parse(name: &'a str) -> Self {
-        let per_thread = ["_ptds", "_ptsz"]
-            .into_iter()
-            .find(|suffix| name.ends_with(suffix));
-        let name = &name[..name.len() - per_thread.map_or(0, str::len)];
-        let numbered = name
-            .rsplit_once("_v")
-            .and_then(|(base, number)| Some((base, number.parse().ok()?)));
-        Self {
-            base: numbered.map_or(name, |(base, _)| base),
-            number: numbered.map(|(_, number)| number),
-            per_thread,
+        let mut parsed = Self {
+            base: name,
+            legacy_form: name,
+            number: None,
+            per_thread_suffix: None,
+        };
+        for suffix in PER_THREAD_SUFFIXES {
+            if let Some(rest) = name.strip_suffix(suffix) {
+                parsed.base = rest;
+                parsed.legacy_form = rest;
+                parsed.per_thread_suffix = Some(suffix);
+            }
         }
+        if let Some((base, digits)) = parsed.legacy_form.rsplit_once("_v")
+            && let Ok(number) = digits.parse()
+        {
+            parsed.base = base;
+            parsed.number = Some(number);
+        }
+        parsed
     }
 }
 
@@ -39,84 +52,79 @@ impl<'a> Symbol<'a> {
 pub(super) struct Typedef {
     pub base: String,
     pub version: u32,
-    pub per_thread: Option<&'static str>,
+    pub per_thread_suffix: Option<&'static str>,
 }
 
 impl Typedef {
+    fn parse(name: &str) -> Option<Self> {
+        let symbol = SymbolName::parse(name.strip_prefix("PFN_")?);
+        Some(Self {
+            base: symbol.base.to_owned(),
+            version: symbol.number?,
+            per_thread_suffix: symbol.per_thread_suffix,
+        })
+    }
+
     pub(super) fn name(&self) -> String {
-        format!(
-            "PFN_{}_v{}{}",
-            self.base,
-            self.version,
-            self.per_thread.unwrap_or_default()
-        )
+        let suffix = self.per_thread_suffix.unwrap_or_default();
+        format!("PFN_{}_v{}{suffix}", self.base, self.version)
+    }
+
+    pub(super) fn is_per_thread(&self) -> bool {
+        self.per_thread_suffix.is_some()
     }
 }
 
 #[derive(Default)]
 pub(super) struct Typedefs {
     /// By base name, oldest first.
-    versions: BTreeMap<String, BTreeSet<Typedef>>,
+    by_function: BTreeMap<String, BTreeSet<Typedef>>,
     /// The export that each of `cuda.h`'s macros selects.
     macros: BTreeMap<String, String>,
     /// Every name that a C program can call.
     pub declared: BTreeSet<String>,
 }
 
+fn is_function(word: &str) -> bool {
+    word.starts_with("cu")
+}
+
 impl Typedefs {
     pub(super) fn new<'a>(cuda_h: &str, typedef_names: impl Iterator<Item = &'a str>) -> Self {
         let mut all = Self::default();
-        for symbol in typedef_names
-            .filter_map(|name| name.strip_prefix("PFN_"))
-            .map(Symbol::parse)
-        {
-            if let Some(version) = symbol.number {
-                let typedef = Typedef {
-                    base: symbol.base.to_owned(),
-                    version,
-                    per_thread: symbol.per_thread,
-                };
-                all.versions
-                    .entry(typedef.base.clone())
-                    .or_default()
-                    .insert(typedef);
-            }
+        for typedef in typedef_names.filter_map(Typedef::parse) {
+            let forms = all.by_function.entry(typedef.base.clone()).or_default();
+            forms.insert(typedef);
         }
-        let is_function = |word: &&str| word.starts_with("cu");
         // What follows the first `#undef` is for building the driver itself.
         let public = cuda_h.split("#undef cu").next().unwrap_or_default();
-        for after_marker in public.split("CUDAAPI ").skip(1) {
-            all.declared.extend(
-                words::identifiers(after_marker)
-                    .next()
-                    .filter(is_function)
-                    .map(str::to_owned),
-            );
-        }
-        for (name, value) in public
-            .lines()
-            .filter_map(macros::parse_define)
-            .filter(|(name, _)| is_function(name))
-        {
-            if let Some(export) = words::identifiers(value).find(is_function) {
+        for declaration in public.split("CUDAAPI ").skip(1) {
+            if let Some(name) = words::identifiers(declaration).next()
+                && is_function(name)
+            {
                 all.declared.insert(name.to_owned());
-                all.macros
-                    .entry(name.to_owned())
-                    .or_insert_with(|| export.to_owned());
+            }
+        }
+        for (name, value) in public.lines().filter_map(macros::parse_define) {
+            if is_function(name)
+                && let Some(export) = words::identifiers(value).find(|word| is_function(word))
+            {
+                all.declared.insert(name.to_owned());
+                let entry = all.macros.entry(name.to_owned());
+                entry.or_insert_with(|| export.to_owned());
             }
         }
         all
     }
 
+    fn forms(&self, base: &str) -> impl Iterator<Item = &Typedef> {
+        self.by_function.get(base).into_iter().flatten()
+    }
+
     /// The releases in which a function's signature changed.
     pub(super) fn releases(&self, base: &str) -> Vec<u32> {
-        let legacy = self
-            .versions
-            .get(base)
-            .into_iter()
-            .flatten()
-            .filter(|typedef| typedef.per_thread.is_none());
-        legacy.map(|typedef| typedef.version).collect()
+        let legacy = self.forms(base).filter(|form| !form.is_per_thread());
+        legacy.map(|form| form.version).collect()
     }
 
     /// The typedef for `name` as it is in the release `pin`, or else as `cuda.h` has it.
@@ -126,34 +134,37 @@ impl Typedefs {
         pin: Option<u32>,
         per_thread: bool,
     ) -> Option<Typedef> {
-        let asked = Symbol::parse(name);
-        let export = self
-            .macros
-            .get(&name[..name.len() - asked.per_thread.map_or(0, str::len)]);
-        let Symbol { base, number, .. } = export
-            .filter(|_| pin.is_none() && asked.per_thread.is_none())
-            .map_or_else(|| Symbol::parse(name), |export| Symbol::parse(export));
-        let releases = self.releases(base);
+        let mut export = SymbolName::parse(name);
+        let names_per_thread_form = export.per_thread_suffix.is_some();
+        if pin.is_none()
+            && let Some(selected) = self.macros.get(name)
+        {
+            export = SymbolName::parse(selected);
+        }
+        let releases = self.releases(export.base);
         let generation = match pin {
             Some(pin) => releases.iter().rposition(|release| *release <= pin)?,
-            None => (number.unwrap_or(1) as usize).checked_sub(1)?,
+            None => (export.number.unwrap_or(1) as usize).checked_sub(1)?,
         };
-        let (first, next) = (
-            *releases.get(generation)?,
-            releases.get(generation + 1).copied().unwrap_or(u32::MAX),
-        );
-        let mut forms = self
-            .versions
-            .get(base)?
-            .iter()
-            .filter(|typedef| (first..next).contains(&typedef.version));
-        let threaded = forms.clone().rfind(|typedef| typedef.per_thread.is_some());
-        match asked.per_thread {
-            Some(_) => threaded.cloned(),
-            None => threaded
-                .filter(|_| per_thread)
-                .or_else(|| forms.find(|typedef| typedef.per_thread.is_none()))
-                .cloned(),
+        let first = *releases.get(generation)?;
+        let next = releases.get(generation + 1).copied().unwrap_or(u32::MAX);
+
+        // A generation has one legacy form, and may have gained a per-thread one in a later release.
+        let (mut legacy, mut threaded) = (None, None);
+        for form in self.forms(export.base) {
+            if !(first..next).contains(&form.version) {
+                continue;
+            }
+            if form.is_per_thread() {
+                threaded = Some(form.clone());
+            } else {
+                legacy = Some(form.clone());
+            }
+        }
+        if names_per_thread_form || (per_thread && threaded.is_some()) {
+            threaded
+        } else {
+            legacy
         }
     }
 }
@@ -170,15 +181,9 @@ mod tests {
             "PFN_cuCopy_v7000_ptds",
             "PFN_cuCopy_v13000",
         ];
-        let typedefs = Typedefs::new(
-            "#define cuCopy  __CUDA_API_PTDS(cuCopy_v2)\n",
-            names.into_iter(),
-        );
-        let resolve = |name, pin, per_thread| {
-            typedefs
-                .resolve(name, pin, per_thread)
-                .map(|typedef| typedef.name())
-        };
+        let cuda_h = "#define cuCopy  __CUDA_API_PTDS(cuCopy_v2)\n";
+        let typedefs = Typedefs::new(cuda_h, names.into_iter());
+        let resolve = |name, pin, per_thread| Some(typedefs.resolve(name, pin, per_thread)?.name());
         assert_eq!(resolve("cuCopy", None, false).unwrap(), names[1]);
         assert_eq!(resolve("cuCopy", None, true).unwrap(), names[2]);
         assert_eq!(resolve("cuCopy_v2_ptds", None, false).unwrap(), names[2]);
@@ -189,9 +194,16 @@ mod tests {
     }
 
     #[test]
-    fn a_symbol_keeps_a_prefix_of_its_name() {
+    fn the_parts_of_a_name_give_it_back() {
         for name in crate::sys::random_texts(&["cu", "_v", "2", "_ptds", "_ptsz", "é"]) {
-            assert!(name.starts_with(Symbol::parse(&name).base));
+            let parts = SymbolName::parse(&name);
+            let number = parts.number.map(|number| format!("_v{number}"));
+            let legacy_form = parts.base.to_owned() + &number.unwrap_or_default();
+            assert_eq!(legacy_form, parts.legacy_form);
+            assert_eq!(
+                legacy_form + parts.per_thread_suffix.unwrap_or_default(),
+                name
+            );
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Bindings to real headers compile, link and behave as the headers do.
 
+mod family;
+
 use std::fs;
 
 use cuda_build::ErrorKind::{CompilerFailed, NotFound, UnknownName};
@@ -7,22 +9,29 @@ use cuda_build::{Error, Toolkit};
 
 use crate::support::*;
 
+const MAIN_SETS: [&str; 3] = ["cuda", "cudart", "nvrtc"];
+const MAIN_HEADERS: &str = "
+    #include <stdio.h>
+    #include <cuda.h>
+    #include <cuda_runtime_api.h>
+    #include <nvrtc.h>";
+
 fn generate(cuda: &Toolkit, sets: &[&str], header: &str) -> Result<String, Error> {
-    Ok(cuda
-        .bindgen(sets)?
-        .header_contents("wrapper.h", header)
-        .generate()?
-        .to_string())
+    let builder = cuda.bindgen(sets)?.header_contents("wrapper.h", header);
+    Ok(builder.generate()?.to_string())
 }
 
 #[test]
 fn the_main_headers_are_usable_as_generated() {
-    let program = r#"#![allow(warnings)] include!("bindings.rs");
+    let program = r#"
+        #![allow(warnings)]
+        include!("bindings.rs");
         fn main() { unsafe {
             let (mut major, mut minor, mut pointer) = (0, 0, 0);
             assert_eq!(nvrtcVersion(&mut major, &mut minor), nvrtcResult::NVRTC_SUCCESS);
+            assert_eq!(cuMemAlloc(&mut pointer, 1), CUresult::CUDA_ERROR_NOT_INITIALIZED);
             std::hint::black_box((cudaMalloc as *const (), cudaGetDeviceProperties as *const ()));
-            print!("{major} {:?} {:?}", cuMemAlloc(&mut pointer, 1) == CUresult::CUDA_ERROR_NOT_INITIALIZED, cudaError(12345));
+            print!("{major} {:?}", cudaError(12345));
         } }"#;
     for (name, major) in [
         ("wheels-13.0", 13),
@@ -32,99 +41,103 @@ fn the_main_headers_are_usable_as_generated() {
     ] {
         let tree = Tree::new();
         let cuda = tree.real(name, &[]);
-        let header = "#include <stdio.h>\n#include <cuda.h>\n#include <cuda_runtime_api.h>\n#include <nvrtc.h>";
-        let bindings = generate(&cuda, &["cuda", "cudart", "nvrtc"], header).unwrap();
-        assert!(
-            !bindings.contains("fn printf")
-                && !bindings.contains("fn malloc")
-                && !bindings.contains("pub enum ")
-        );
+        let bindings = generate(&cuda, &MAIN_SETS, MAIN_HEADERS).unwrap();
+        for unwanted in ["fn printf", "fn malloc", "pub enum "] {
+            assert!(!bindings.contains(unwanted), "{name} has {unwanted}");
+        }
         tree.write("bindings.rs", bindings);
-        cuda.link(["cuda", "cudart", "nvrtc"]).unwrap();
+        cuda.link(MAIN_SETS).unwrap();
         succeed(&mut tree.rustc("rustc", &cuda, program));
-        let path = format!(
-            "{}:{}",
-            said(&cuda, "rustc-link-search")[0].replace("native=", ""),
-            driver_dir().display()
-        );
-        assert_eq!(
-            succeed(clean_command(tree.path("program")).env("LD_LIBRARY_PATH", path)),
-            format!("{major} true cudaError(12345)")
-        );
-        assert_has(
-            &succeed(clean_command("nm").arg(tree.path("program"))),
-            &["U cuMemAlloc_v2\n"],
-        );
+
+        let staged = said(&cuda, "rustc-link-search")
+            .join(":")
+            .replace("native=", "");
+        let path = format!("{staged}:{}", driver_dir().display());
+        let printed = succeed(clean_command(tree.path("program")).env("LD_LIBRARY_PATH", path));
+        assert_eq!(printed, format!("{major} cudaError(12345)"));
+        let symbols = succeed(clean_command("nm").arg(tree.path("program")));
+        assert_has(&symbols, &["U cuMemAlloc_v2\n"]);
+    }
+}
+
+/// Sets share their directory, so each is known by its files' names. This shows that no name is missing.
+#[test]
+fn a_set_gives_every_function_that_its_library_exports_and_its_headers_declare() {
+    for (toolkit, set, headers) in [
+        ("wheels-13.0", "cudart", "cuda_runtime.h"),
+        ("wheels-13.0", "nvJitLink", "nvJitLink.h"),
+        ("wheels-13.0", "nvvm", "nvvm.h"),
+        ("wheels-13.0-math", "cublasLt", "cublasLt.h"),
+        ("wheels-13.0-math", "curand", "curand.h"),
+        ("wheels-13.0-math", "nccl", "nccl.h"),
+    ] {
+        let tree = Tree::new();
+        let cuda = tree.real(toolkit, &[]);
+        let header = format!("#include <{headers}>");
+        let ours = generate(&cuda, &[set], &header).unwrap();
+        let everything = cuda.bindgen([set]).unwrap().allowlist_function(".*");
+        let everything = everything
+            .header_contents("wrapper.h", &header)
+            .generate_comments(false);
+        let everything = everything.generate().unwrap().to_string();
+
+        let mut nm = clean_command("nm");
+        nm.args(["-D", "--defined-only", "-j", "--without-symbol-versions"]);
+        let exports = succeed(nm.arg(cuda.dynamic_lib(set).unwrap().path()));
+        let mut declared: Vec<String> = exports.lines().map(|name| format!("fn {name}(")).collect();
+        declared.retain(|function| everything.contains(function));
+        assert!(!declared.is_empty(), "{set}");
+        declared.retain(|function| !ours.contains(function));
+        assert_eq!(declared, [""; 0], "{set}");
     }
 }
 
 #[test]
 fn comments_become_clean_documentation_and_no_doctests() {
     let tree = Tree::new();
-    let bindings = generate(
-        &tree.real("wheels-13.0", &[]),
-        &["cuda", "cudart", "nvrtc"],
-        "#include <cuda.h>\n#include <cuda_runtime_api.h>\n#include <nvrtc.h>",
-    )
-    .unwrap();
+    let bindings = generate(&tree.real("wheels-13.0", &[]), &MAIN_SETS, MAIN_HEADERS).unwrap();
     assert_has(&bindings, &["Initialize the CUDA driver API"]);
     let source = tree.write("bindings.rs", bindings);
-    assert_has(
-        &succeed(
-            clean_command("rustdoc")
-                .args(["--edition=2024", "--test"])
-                .arg(&source),
-        ),
-        &["running 0 tests"],
-    );
-    succeed(
-        clean_command("rustdoc")
-            .args([
-                "--edition=2024",
-                "-Drustdoc::all",
-                "-Arustdoc::missing_crate_level_docs",
-                "-o",
-            ])
-            .args([tree.path("doc"), source]),
-    );
+    let rustdoc = || {
+        let mut command = clean_command("rustdoc");
+        command.arg("--edition=2024").arg(&source);
+        command
+    };
+    assert_has(&succeed(rustdoc().arg("--test")), &["running 0 tests"]);
+    let lints = ["-Drustdoc::all", "-Arustdoc::missing_crate_level_docs"];
+    succeed(rustdoc().args(lints).arg("-o").arg(tree.path("doc")));
+}
+
+/// The symbol that a function of the bindings links to.
+fn symbol_of(bindings: &str, name: &str) -> String {
+    let (before, _) = bindings.split_once(&format!("pub fn {name}(")).unwrap();
+    let (_, attributes) = before.rsplit_once("extern \"C\" {").unwrap();
+    match attributes.rsplit_once("link_name = \"") {
+        Some((_, rest)) => rest.split('"').next().unwrap().replace("\\u{1}", ""),
+        None => name.to_owned(),
+    }
 }
 
 #[test]
 fn macros_choose_the_symbol() {
     let tree = Tree::new();
     let cuda = tree.real("wheels-13.0-math", &[]);
-    let symbol_of = |bindings: &str, name: &str| {
-        let before = bindings.split_once(&format!("pub fn {name}(")).unwrap().0;
-        let attributes = before.rsplit_once("extern \"C\" {").unwrap().1;
-        attributes
-            .rsplit_once("link_name = \"")
-            .map_or(name, |(_, rest)| rest.split('"').next().unwrap())
-            .replace("\\u{1}", "")
-    };
-    let bindings = generate(
-        &cuda,
-        &["cublas", "nccl"],
-        "#include <cublas_v2.h>\n#include <nccl.h>",
-    )
-    .unwrap();
-    assert_eq!(
-        ["cublasSgemm", "cublasSgemm_64", "ncclAllReduce"].map(|name| symbol_of(&bindings, name)),
-        ["cublasSgemm_v2", "cublasSgemm_v2_64", "ncclAllReduce"]
-    );
-    let bindings = generate(
-        &cuda,
-        &["cuda"],
-        "#define CUDA_API_PER_THREAD_DEFAULT_STREAM\n#include <cuda.h>",
-    )
-    .unwrap();
-    assert_eq!(
-        ["cuMemcpyHtoD", "cuLaunchKernel", "cuCtxCreate"].map(|name| symbol_of(&bindings, name)),
-        [
-            "cuMemcpyHtoD_v2_ptds",
-            "cuLaunchKernel_ptsz",
-            "cuCtxCreate_v4"
-        ]
-    );
+    let header = "
+        #define CUDA_API_PER_THREAD_DEFAULT_STREAM
+        #include <cuda.h>
+        #include <cublas_v2.h>
+        #include <nccl.h>";
+    let bindings = generate(&cuda, &["cuda", "cublas", "nccl"], header).unwrap();
+    for (name, symbol) in [
+        ("cublasSgemm", "cublasSgemm_v2"),
+        ("cublasSgemm_64", "cublasSgemm_v2_64"),
+        ("ncclAllReduce", "ncclAllReduce"),
+        ("cuMemcpyHtoD", "cuMemcpyHtoD_v2_ptds"),
+        ("cuLaunchKernel", "cuLaunchKernel_ptsz"),
+        ("cuCtxCreate", "cuCtxCreate_v4"),
+    ] {
+        assert_eq!(symbol_of(&bindings, name), symbol);
+    }
 }
 
 #[test]
@@ -133,15 +146,11 @@ fn a_gap_is_not_filled_from_cpath() {
     in_own_process("CPATH", &[("CPATH", &other)], || {
         let tree = Tree::new();
         let cuda = tree.real("conda-12.9", &[("CPATH", other.to_str().unwrap())]);
-        assert_has(
-            &generate(&cuda, &["cuda"], "#include <cuda.h>").unwrap(),
-            &["CUDA_VERSION: u32 = 12090"],
-        );
-        assert_refused(
-            generate(&cuda, &["cudart"], "#include <curand.h>"),
-            CompilerFailed,
-            &["libcurand-dev"],
-        );
+        let bindings = generate(&cuda, &["cuda"], "#include <cuda.h>").unwrap();
+        assert_has(&bindings, &["CUDA_VERSION: u32 = 12090"]);
+
+        let included = generate(&cuda, &["cudart"], "#include <curand.h>");
+        assert_refused(included, CompilerFailed, &["libcurand-dev"]);
         assert_refused(
             generate(&cuda, &["curand"], ""),
             NotFound,
@@ -155,41 +164,24 @@ fn a_gap_is_not_filled_from_cpath() {
 fn a_header_that_needs_another_package_leads_to_it() {
     let tree = Tree::new();
     let cuda = tree.real("wheels-skewed", &[]);
-    assert_refused(
-        generate(&cuda, &["cudart"], "#include <cuda_fp16.h>"),
-        CompilerFailed,
-        &["nv/target", "add \"cccl\""],
-    );
-    assert_refused(
-        generate(&cuda, &["cudart", "cccl"], ""),
-        NotFound,
-        &["pip install", "cuda-toolkit[cccl,"],
-    );
+    let included = generate(&cuda, &["cudart"], "#include <cuda_fp16.h>");
+    assert_refused(included, CompilerFailed, &["nv/target", "add \"cccl\""]);
+    let named = generate(&cuda, &["cudart", "cccl"], "");
+    assert_refused(named, NotFound, &["pip install", "cuda-toolkit[cccl,"]);
 }
 
 #[test]
 fn only_the_crates_own_headers_are_watched() {
     let tree = Tree::new();
     let cuda = tree.real("wheels-13.0", &[]);
-    let (inner, before) = (
-        tree.write("inner.h", "#include <nvrtc.h>"),
-        cuda.header_dir("nvrtc")
-            .map(|_| said(&cuda, "rerun-if-changed"))
-            .unwrap(),
-    );
-    cuda.bindgen(["nvrtc"])
-        .unwrap()
-        .header(
-            tree.write("wrapper.h", "#include \"inner.h\"")
-                .to_str()
-                .unwrap(),
-        )
-        .generate()
-        .unwrap();
-    assert_eq!(
-        said(&cuda, "rerun-if-changed")[before.len()..],
-        [tree.text("wrapper.h"), inner.display().to_string()]
-    );
+    tree.write("inner.h", "#include <nvrtc.h>");
+    tree.write("wrapper.h", "#include \"inner.h\"");
+    let builder = cuda.bindgen(["nvrtc"]).unwrap();
+    let watched_before = said(&cuda, "rerun-if-changed").len();
+
+    builder.header(tree.text("wrapper.h")).generate().unwrap();
+    let watched = said(&cuda, "rerun-if-changed").split_off(watched_before);
+    assert_eq!(watched, [tree.text("wrapper.h"), tree.text("inner.h")]);
 }
 
 #[test]
@@ -197,27 +189,22 @@ fn a_missing_libclang_names_its_package() {
     let tree = Tree::new();
     fs::create_dir(tree.path("empty")).unwrap();
     let assert_names_package = |what| {
-        assert_refused(
-            generate(
-                &tree.real("wheels-13.0", &[]),
-                &["cuda"],
-                "#include <cuda.h>",
-            ),
-            NotFound,
-            &[what, "libclang-dev"],
-        )
+        let cuda = tree.real("wheels-13.0", &[]);
+        let bindings = generate(&cuda, &["cuda"], "#include <cuda.h>");
+        assert_refused(bindings, NotFound, &[what, "libclang-dev"]);
     };
     in_own_process(
         "no libclang",
         &[("LIBCLANG_PATH", &tree.path("empty"))],
-        || assert_names_package("needs libclang"),
+        || {
+            assert_names_package("needs libclang");
+        },
     );
-    in_own_process(
-        "no stddef.h",
-        &[
-            ("BINDGEN_EXTRA_CLANG_ARGS", "-nostdinc".as_ref()),
-            ("CLANG_PATH", "/bin/true".as_ref()),
-        ],
-        || assert_names_package("stddef.h"),
-    );
+    let no_headers = [
+        ("BINDGEN_EXTRA_CLANG_ARGS", "-nostdinc".as_ref()),
+        ("CLANG_PATH", "/bin/true".as_ref()),
+    ];
+    in_own_process("no stddef.h", &no_headers, || {
+        assert_names_package("stddef.h")
+    });
 }

@@ -1,0 +1,44 @@
+//! Keeps clang from filling a gap in the toolkit with another toolkit's header.
+
+use std::path::PathBuf;
+
+use crate::cargo::Build;
+use crate::error::Result;
+use crate::sys::{self, files, paths};
+use crate::toolchain::headers;
+
+fn holds(dirs: &[PathBuf], header: &str) -> bool {
+    dirs.iter().any(|dir| dir.join(header).is_file())
+}
+
+/// Writes a header that fails for each one that the toolkit lacks and that clang would find elsewhere. Gives their
+/// directory, if there are any.
+pub(super) fn write(build: &Build, add_on_dirs: &[PathBuf]) -> Result<Option<PathBuf>> {
+    let mut elsewhere = add_on_dirs.to_vec();
+    for name in headers::SEARCH_VARIABLES {
+        elsewhere.extend(headers::dirs_in_variable(build, name));
+    }
+    elsewhere.push(build.cx.system_path("usr/local/include"));
+    elsewhere.push(build.cx.system_path("usr/include"));
+
+    let mut barriers = Vec::new();
+    for (header, product) in headers::markers() {
+        let is_gap = holds(&elsewhere, header) && !holds(build.include_dirs(), header);
+        // If a variable names the product's place, it is found, and its directory comes after the barriers'.
+        if is_gap && let Err(error) = build.finder().header_dir(product) {
+            barriers.push((header, error.to_string()));
+        }
+    }
+    if barriers.is_empty() {
+        return Ok(None);
+    }
+    let hash = sys::short_hash(&format!("{barriers:?}"));
+    let dir = build.cargo.work_dir(&format!("missing-{hash}"))?;
+    for (header, report) in barriers {
+        let path = dir.join(header);
+        let one_line = report.replace("\n ", ";");
+        files::create_dir(paths::dir_of(&path))?;
+        files::write(&path, format!("#error {one_line:?}\n").as_bytes())?;
+    }
+    Ok(Some(dir))
+}
