@@ -1,5 +1,9 @@
-"""Prints what cuda-pathfinder knows and finds, one `kind<TAB>name<TAB>path` to a line."""
+"""Prints what cuda-pathfinder knows and finds, one `kind<TAB>name<TAB>path` to a line.
 
+Arguments limit it to those kinds.
+"""
+
+import sys
 from collections.abc import Callable, Iterable
 
 import cuda.pathfinder as pathfinder
@@ -15,6 +19,8 @@ SEARCHES: list[tuple[str, Iterable[str], Callable[[str], str | None]]] = [
 ]
 
 for kind, names, find in SEARCHES:
+    if sys.argv[1:] and kind not in sys.argv[1:]:
+        continue
     for name in names:
         try:
             path = find(name)
