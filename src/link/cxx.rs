@@ -13,7 +13,7 @@ use crate::catalog::file_names;
 use crate::environment::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sys::{self, files, paths};
-use crate::toolchain::host::HostCompiler;
+use crate::toolchain::HostCompiler;
 
 const FOR_LINKER: &str = "libstdc++.so";
 const FOR_LOADER: &str = "libstdc++.so.6";
@@ -108,18 +108,13 @@ pub(super) fn replacement_dir(build: &Build, host: &HostCompiler) -> Result<Opti
     {
         return Ok(None);
     }
-    let driver = || {
-        let mut command = cx.command(&host.path);
-        command.args(&host.flags);
-        command
-    };
-    let Lookup::At(wanted) = ask(build, driver(), FOR_LINKER) else {
+    let Lookup::At(wanted) = ask(build, host.command(build), FOR_LINKER) else {
         return Ok(None);
     };
     let Some(objection) = objection(build, &wanted) else {
         return Ok(None);
     };
-    let Lookup::At(archive) = ask(build, driver(), STATIC) else {
+    let Lookup::At(archive) = ask(build, host.command(build), STATIC) else {
         let summary = format!(
             "the code of {} needs the C++ library {}",
             host.path.display(),

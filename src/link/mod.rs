@@ -5,7 +5,7 @@
 
 mod cargo_run;
 mod checks;
-pub(crate) mod closure;
+mod closure;
 #[cfg(feature = "cc")]
 mod cxx;
 mod lines;
@@ -26,7 +26,9 @@ pub(crate) use rpath::{emit_relative_rpath, emit_rpath, emit_wheel_rpath};
 pub(crate) use shipping::runtime_files;
 use stage::Stage;
 
-use crate::cargo::{Batch, Build, Cargo, dependents};
+#[cfg(feature = "cc")]
+use crate::cargo::Batch;
+use crate::cargo::{Build, Cargo, dependents};
 use crate::catalog::{self, LibraryInfo};
 use crate::environment::Context;
 use crate::error::{Error, ErrorKind, Result};
@@ -34,7 +36,7 @@ use crate::object::{self, Kind};
 use crate::parts::{self, Located};
 use crate::sys::{paths, patterns};
 #[cfg(feature = "cc")]
-use crate::toolchain::host::HostCompiler;
+use crate::toolchain::HostCompiler;
 
 /// The libraries of these names, each with the form that it is wanted in.
 fn requests(names: &[String], linkage: Linkage) -> Result<Vec<(&'static LibraryInfo, Linkage)>> {
@@ -119,30 +121,31 @@ pub(crate) fn file(build: &Build, library: &Located) -> Result<()> {
 
 /// What a library of kernels needs.
 #[cfg(feature = "cc")]
-pub(crate) struct Kernels<'a> {
+pub(crate) struct KernelNeeds<'a> {
     /// The compiler of its host code, if any was compiled.
     pub host: Option<&'a HostCompiler>,
-    pub cudadevrt: Option<Located>,
     /// `None` links no runtime.
     pub cudart: Option<Linkage>,
 }
 
 /// Emits `own`, the lines of a library of kernels, and then those of all that it needs.
 #[cfg(feature = "cc")]
-pub(crate) fn after_kernels(build: &Build, kernels: Kernels, own: Batch) -> Result<()> {
+pub(crate) fn after_kernels(build: &Build, needs: KernelNeeds, own: Batch) -> Result<()> {
     if build.is_for_docs() {
         return Ok(());
     }
-    let closure = resolve::from_kernels(build, kernels.cudadevrt.as_ref(), kernels.cudart)?;
-    let cxx_dir = match kernels.host {
-        Some(host) => cxx::replacement_dir(build, host)?,
-        None => None,
-    };
-    let extras = Extras {
+    let mut requests = Vec::new();
+    if let Some(linkage) = needs.cudart {
+        requests.push((catalog::library("cudart")?, linkage));
+    }
+    let closure = resolve::from_names(build, &requests)?;
+    let mut extras = Extras {
         has_host_code: true,
-        cxx_dir,
         ..Extras::default()
     };
+    if let Some(host) = needs.host {
+        extras.cxx_dir = cxx::replacement_dir(build, host)?;
+    }
     let rest = lines::stage(build, &closure, extras)?;
     build.cargo.emit(own);
     build.cargo.emit(rest);
@@ -152,12 +155,11 @@ pub(crate) fn after_kernels(build: &Build, kernels: Kernels, own: Batch) -> Resu
 /// Links the runtime and the C++ library, for CUDA code that another tool compiles with this host compiler.
 #[cfg(feature = "cc")]
 pub(crate) fn link_after_host_code(build: &Build, host: &HostCompiler) -> Result<()> {
-    let kernels = Kernels {
+    let needs = KernelNeeds {
         host: Some(host),
-        cudadevrt: None,
         cudart: Some(Linkage::Default),
     };
-    after_kernels(build, kernels, Batch::default())
+    after_kernels(build, needs, Batch::default())
 }
 
 /// The names of the system's libraries that follow host code.
@@ -204,21 +206,4 @@ pub(crate) fn installed_driver(cx: &Context, cargo: &Cargo) -> Result<()> {
 #[cfg(feature = "kernels")]
 pub(crate) fn check_target(build: &Build) -> Result<()> {
     checks::c_library_fits(&build.cx)
-}
-
-#[cfg(feature = "kernels")]
-pub(crate) fn lines_after_kernels(
-    build: &Build,
-    cudadevrt: Option<Located>,
-    cudart: Option<Linkage>,
-) -> Result<Batch> {
-    let closure = resolve::from_kernels(build, cudadevrt.as_ref(), cudart)?;
-    lines::stage(
-        build,
-        &closure,
-        Extras {
-            has_host_code: true,
-            ..Extras::default()
-        },
-    )
 }

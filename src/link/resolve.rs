@@ -8,8 +8,6 @@ use crate::cargo::Build;
 use crate::catalog::{self, LibraryInfo, Origin};
 use crate::error::{ErrorKind, Result};
 use crate::object;
-#[cfg(feature = "cc")]
-use crate::parts::Located;
 use crate::parts::{guard, needs};
 use crate::sys::paths;
 
@@ -50,23 +48,6 @@ pub(super) fn from_shared(build: &Build, path: &Path) -> Result<Closure> {
             resolver.add_named(library, Linkage::Shared)?;
         }
         _ => resolver.add_shared(file)?,
-    }
-    Ok(resolver.finish())
-}
-
-#[cfg(feature = "cc")]
-pub(super) fn from_kernels(
-    build: &Build,
-    cudadevrt: Option<&Located>,
-    cudart: Option<Linkage>,
-) -> Result<Closure> {
-    let mut resolver = Resolver::new(build)?;
-    if let Some(linkage) = cudart {
-        resolver.add_named(catalog::library("cudart")?, linkage)?;
-    }
-    if let Some(found) = cudadevrt {
-        let file = LibraryFile::of(catalog::library("cudadevrt")?, found);
-        resolver.closure.entries.push(Entry::Archive(file));
     }
     Ok(resolver.finish())
 }

@@ -77,10 +77,9 @@ pub(super) fn make(call: &Call, runner: &mut Runner, name: &str) -> Result<()> {
         let _ = fs::remove_file(&archive);
     }
 
-    let needs = link::Kernels {
+    let needs = link::KernelNeeds {
         host: Some(&nvcc.host),
         // The library holds its own copy.
-        cudadevrt: None,
         cudart: linkage(call.request.cudart),
     };
     link::after_kernels(build, needs, own_lines)?;
