@@ -348,8 +348,11 @@ impl Toolkit {
     /// As for [`cmake_defines`](Self::cmake_defines) and [`link`](Self::link).
     #[cfg(feature = "cc")]
     pub fn configure_cc(&self, cc: &mut cc::Build) -> Result<()> {
-        toolchain::cc::configure(&self.build, cc)?;
-        self.link(["cudart"])
+        if self.build.is_for_docs() {
+            return Ok(());
+        }
+        let host = toolchain::cc::configure(&self.build, cc)?;
+        link::link_after_host_code(&self.build, &host)
     }
 }
 

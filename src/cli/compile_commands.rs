@@ -1,8 +1,160 @@
-//! `cuda-build compile-commands`.
+//! `cuda-build compile-commands`: turns the records of kernel builds into a file for clangd.
 
-pub(super) fn run(_dir: &std::path::Path) -> crate::Result<String> {
-    Err(crate::Error::new(
-        crate::ErrorKind::NotAvailable,
-        "PLACEHOLDER: not built yet",
-    ))
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::SystemTime;
+use std::{fs, io};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::sys::{files, paths, patterns};
+use crate::toolchain::editor::{RECORDS, Record};
+
+const DATABASE: &str = "compile_commands.json";
+
+/// The `output` of our entries, by which they are told from those of other tools.
+const MARK: &str = "cuda-build";
+
+/// Where Cargo puts `OUT_DIR`s: with and without `--target`, in its old layout and its new one.
+const OUT_DIRS: [&str; 4] = [
+    "*/build/*/out",
+    "*/*/build/*/out",
+    "*/build/*/*/out",
+    "*/*/build/*/*/out",
+];
+
+/// The part of `cargo metadata` that we read.
+#[derive(Deserialize)]
+struct Workspace {
+    packages: Vec<Package>,
+    target_directory: PathBuf,
+    build_directory: Option<PathBuf>,
+}
+
+#[derive(Deserialize)]
+struct Package {
+    manifest_path: PathBuf,
+}
+
+fn workspace_at(dir: &Path) -> Result<Workspace> {
+    let cargo = std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
+    let mut command = Command::new(&cargo);
+    command.args(["metadata", "--format-version=1", "--no-deps", "--offline"]);
+    let output = command.current_dir(dir).output();
+    let output = output.map_err(|cause| Error::io("run Cargo in", dir, &cause))?;
+    serde_json::from_slice(&output.stdout).map_err(|_| {
+        let summary = format!("Cargo finds no package in {}", dir.display());
+        Error::new(ErrorKind::NotFound, summary)
+            .note(String::from_utf8_lossy(&output.stderr).trim())
+            .help("run this in a package or a workspace")
+    })
+}
+
+/// The records of all profiles and targets, the oldest first.
+fn records_in(build_dir: &Path) -> Vec<Record> {
+    let mut dated: Vec<(SystemTime, Record)> = Vec::new();
+    for out_dirs in OUT_DIRS {
+        for dir in patterns::matching_dirs(build_dir, &format!("{out_dirs}/cuda-build/{RECORDS}")) {
+            for name in files::names_in(&dir) {
+                let path = dir.join(name);
+                if let Ok(time) = fs::metadata(&path).and_then(|file| file.modified())
+                    && let Ok(text) = fs::read_to_string(&path)
+                {
+                    dated.push((time, Record::from_text(&text)));
+                }
+            }
+        }
+    }
+    dated.sort_by_key(|(time, _)| *time);
+    dated.into_iter().map(|(_, record)| record).collect()
+}
+
+/// An entry for each source of the workspace's own packages, from its latest build.
+fn our_entries(workspace: &Workspace) -> BTreeMap<PathBuf, Value> {
+    let mut package_dirs = Vec::new();
+    for package in &workspace.packages {
+        package_dirs.push(paths::resolved(paths::dir_of(&package.manifest_path)));
+    }
+    let build_dir = workspace.build_directory.as_ref();
+    let mut entries = BTreeMap::new();
+    for record in records_in(build_dir.unwrap_or(&workspace.target_directory)) {
+        let directory = Path::new(&record.directory);
+        if !package_dirs.contains(&paths::resolved(directory)) {
+            continue;
+        }
+        for source in &record.sources {
+            let file: PathBuf = directory.join(source).components().collect();
+            if !file.is_file() {
+                continue;
+            }
+            let name = file.to_string_lossy();
+            let mut arguments = vec!["clang++"];
+            arguments.extend(record.arguments.iter().map(String::as_str));
+            arguments.extend(["-c", &name]);
+            let entry = json!({
+                "directory": record.directory,
+                "file": name,
+                "output": MARK,
+                "arguments": arguments,
+            });
+            entries.insert(paths::resolved(&file), entry);
+        }
+    }
+    entries
+}
+
+/// The entries that other tools have put into the file.
+fn other_entries(database: &Path) -> Result<Vec<Value>> {
+    let bytes = match fs::read(database) {
+        Ok(bytes) => bytes,
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        Err(cause) => return Err(Error::io("read", database, &cause)),
+    };
+    let mut entries: Vec<Value> = serde_json::from_slice(&bytes).map_err(|cause| {
+        let summary = format!("{} is not a compilation database", database.display());
+        Error::new(ErrorKind::BadSetting, summary)
+            .note(cause.to_string())
+            .help("repair it or move it away; it has not been changed")
+    })?;
+    entries.retain(|entry| entry["output"] != MARK);
+    Ok(entries)
+}
+
+fn source_of(entry: &Value) -> Option<PathBuf> {
+    let directory = Path::new(entry["directory"].as_str()?);
+    Some(paths::resolved(&directory.join(entry["file"].as_str()?)))
+}
+
+/// Writes the file into `dir`, and gives the text to print.
+pub(super) fn run(dir: &Path) -> Result<String> {
+    let mut ours = our_entries(&workspace_at(dir)?);
+    if ours.is_empty() {
+        let summary = format!("no kernel of {} has been built", dir.display());
+        return Err(Error::new(ErrorKind::NotFound, summary)
+            .help("run `cargo check` first; CUDA_BUILD_KERNELS=skip makes that quick"));
+    }
+    let database = dir.join(DATABASE);
+    let mut entries = other_entries(&database)?;
+    let mut report = String::new();
+    for source in entries.iter().filter_map(source_of) {
+        if ours.remove(&source).is_some() {
+            report += &format!("kept another tool's entry for {}\n", source.display());
+        }
+    }
+    report += &format!(
+        "wrote {} (kernel sources: {})\n",
+        database.display(),
+        ours.len()
+    );
+    entries.extend(ours.into_values());
+
+    // The file may be a link into another tool's build directory, which must stay one.
+    let destination = paths::resolved(&database);
+    let draft = destination.with_extension(format!("{}.tmp", std::process::id()));
+    files::write(&draft, format!("{:#}\n", Value::Array(entries)).as_bytes())?;
+    fs::rename(&draft, &destination).map_err(|cause| Error::io("write", &database, &cause))?;
+    Ok(report)
 }

@@ -13,7 +13,8 @@ use super::headers;
 use super::options::{Options, Preprocessing};
 use crate::cargo::Build;
 use crate::error::Result;
-use crate::sys::{files, lock, paths, short_hash};
+use crate::sys::{files, lock, paths, short_hash, words};
+use crate::version;
 
 /// The directory of the records, in `OUT_DIR/cuda-build`.
 pub(crate) const RECORDS: &str = "editor";
@@ -56,11 +57,27 @@ impl Record {
     }
 }
 
+/// A directory with an empty copy of the cuRAND header that clang includes in every CUDA source.
+fn stand_in_headers(build: &Build) -> Result<PathBuf> {
+    let dir = build.cargo.work_dir("options")?.join("include");
+    files::create_dir(&dir)?;
+    files::write(&dir.join("curand_mtgp32_kernel.h"), b"")?;
+    Ok(dir)
+}
+
 fn clang_arguments(build: &Build, options: &Options, arch: Option<&Arch>) -> Result<Vec<String>> {
-    let mut arguments = vec![
-        format!("--cuda-path={}", paths::text(build.root())?),
-        format!("-std={}", options.value("--std").unwrap_or("c++17")),
-    ];
+    let release = version::release(build.version());
+    // clang knows no layout but that of NVIDIA's installer, so it is told all that it would learn there.
+    let mut arguments = words::owned([
+        "-xcuda",
+        "-nocudainc",
+        "-nocudalib",
+        "-include__clang_cuda_runtime_wrapper.h",
+        "-Xclang",
+        &format!("-target-sdk-version={release}"),
+        &format!("-idirafter{}", paths::text(&stand_in_headers(build)?)?),
+        &format!("-std={}", options.value("--std").unwrap_or("c++17")),
+    ]);
     if let Some(arch) = arch {
         arguments.push(format!("--cuda-gpu-arch=sm_{}", arch.source_level()));
     }

@@ -1,37 +1,48 @@
 //! The choice and the checks of compilers, with scripts that stand in for them.
 
 use cuda_build::ErrorKind::{BadSetting, CompilerFailed, Incompatible, NotFound};
+use cuda_build::Result;
 
 use crate::support::*;
 
 const HOST: (&str, &str) = ("PATH", "@host");
 
+/// What gcc prints when it preprocesses the `crt/host_config.h` of a toolkit that is too old for it.
+const OBJECTION: &str =
+    "error: #error -- unsupported GNU version! gcc versions later than 12 are not supported!";
+
 /// A toolkit that takes gcc up to 12, and a gcc of each of these majors.
 fn machine(compilers: &[(&str, u32)]) -> Tree {
     let tree = Tree::new();
     tree.installer("opt/cuda", (12, 4));
-    tree.write(
-        "opt/cuda/include/crt/host_config.h",
-        "#if __GNUC__ > 12\n#error\n#endif\n",
-    );
+    write_nvcc(&tree, "opt/cuda/bin/nvcc", "echo sm_80; echo sm_90");
     for (name, major) in compilers {
-        tree.script(
-            &format!("host/{name}"),
-            &format!("echo '#define __GNUC__ {major}'"),
-        );
+        let mut body = format!("echo '#define __GNUC__ {major}'");
+        if *major > 12 {
+            body += &format!("; echo '{OBJECTION}'; exit 1");
+        }
+        tree.script(&format!("host/{name}"), &body);
     }
     tree
 }
 
-fn host_compiler(tree: &Tree, variables: &[(&str, &str)]) -> cuda_build::Result<String> {
-    let defines = tree
-        .probe(&[&[HOST], variables].concat())?
-        .cmake_defines()?;
+/// An nvcc of CUDA 12.4 that runs `listing` when it is asked for its architectures.
+fn write_nvcc(tree: &Tree, path: &str, listing: &str) {
+    let version = "echo 'Cuda compilation tools, release 12.4, V12.4.7'";
+    let body = format!("if [ \"$1\" = --list-gpu-code ]; then {listing}; else {version}; fi");
+    tree.script(path, &body);
+}
+
+fn define(tree: &Tree, variables: &[(&str, &str)], name: &str) -> Result<Option<String>> {
+    let cuda = tree.probe(&[&[HOST], variables].concat())?;
+    let mut defines = cuda.cmake_defines()?.into_iter();
     Ok(defines
-        .into_iter()
-        .find(|(name, _)| name == "CMAKE_CUDA_HOST_COMPILER")
-        .unwrap()
-        .1)
+        .find(|(known, _)| known == name)
+        .map(|(_, value)| value))
+}
+
+fn host_compiler(tree: &Tree, variables: &[(&str, &str)]) -> Result<String> {
+    Ok(define(tree, variables, "CMAKE_CUDA_HOST_COMPILER")?.unwrap())
 }
 
 #[test]
@@ -84,7 +95,7 @@ fn a_host_compiler_that_is_too_new_gives_way_to_an_older_one() {
     assert_refused(
         host_compiler(&tree, &[("CXX", "g++-13")]),
         Incompatible,
-        &["up to 12", "CXX"],
+        &["later than 12", "CXX"],
     );
     assert_refused(
         host_compiler(&tree, &[("NVCC_CCBIN", "gone")]),
@@ -94,7 +105,7 @@ fn a_host_compiler_that_is_too_new_gives_way_to_an_older_one() {
     assert_refused(
         host_compiler(&machine(&[("g++", 14)]), &[]),
         Incompatible,
-        &["gcc up to 12", "gcc 14", "g++-12"],
+        &["CUDA 12.4", "gcc 14", "apt install g++-12"],
     );
     assert_refused(
         host_compiler(&machine(&[]), &[]),
@@ -106,21 +117,49 @@ fn a_host_compiler_that_is_too_new_gives_way_to_an_older_one() {
 #[test]
 fn cmake_gets_architectures_only_when_they_are_chosen() {
     let tree = machine(&[("g++", 12)]);
-    let archs = |list| {
-        let defines = tree
-            .probe(&[HOST, ("CUDAARCHS", list)])
-            .unwrap()
-            .cmake_defines()
-            .unwrap();
-        defines
-            .into_iter()
-            .find(|(name, _)| name == "CMAKE_CUDA_ARCHITECTURES")
-            .map(|(_, value)| value)
-    };
+    let archs = |list| define(&tree, &[("CUDAARCHS", list)], "CMAKE_CUDA_ARCHITECTURES").unwrap();
+    assert_eq!(archs(""), None);
+    assert_eq!(archs("sm_90a, 8.0-real").unwrap(), "80-real;90a");
+}
+
+#[test]
+fn an_nvcc_that_cannot_be_asked_has_no_architectures() {
+    let tree = machine(&[]);
     assert_eq!(
-        [archs(""), archs("sm_90a, 8.0-real")],
-        [None, Some("80-real;90a".to_owned())]
+        tree.probe(&[]).unwrap().supported_archs().unwrap(),
+        [80, 90]
     );
+    for listing in [
+        "echo 'no libc'; exit 127",
+        "echo sm_80 no libc",
+        "echo sm_80; echo no libc; exit 1",
+    ] {
+        write_nvcc(&tree, "opt/cuda/bin/nvcc", listing);
+        let listed = tree.probe(&[]).unwrap().supported_archs();
+        assert_refused(listed, CompilerFailed, &["--list-gpu-code", "no libc"]);
+    }
+}
+
+#[cfg(feature = "kernels")]
+#[test]
+fn each_compiler_is_asked_once_in_a_script() {
+    let tree = machine(&[]);
+    let log = tree.text("asked");
+    write_nvcc(
+        &tree,
+        "opt/cuda/bin/nvcc",
+        &format!("echo nvcc >>{log}; echo sm_80"),
+    );
+    tree.script(
+        "host/g++",
+        &format!("echo g++ >>{log}; echo '#define __GNUC__ 12'"),
+    );
+    let cuda = tree.probe(&[HOST]).unwrap();
+    for name in ["A", "B", "C"] {
+        cuda.kernels().define(name, None).nvcc_command().unwrap();
+    }
+    let asked = std::fs::read_to_string(log).unwrap();
+    assert_eq!(asked.lines().count(), 2, "{asked}");
 }
 
 #[cfg(feature = "kernels")]
@@ -129,7 +168,7 @@ fn msvc_gets_the_c_runtime_that_rust_uses() {
     let tree = Tree::new();
     tree.headers("cuda/include", (12, 4));
     tree.files("cuda", "lib/x64/cudart_static.lib");
-    tree.tool("cuda/bin/nvcc.exe", (12, 4));
+    write_nvcc(&tree, "cuda/bin/nvcc.exe", "echo sm_80");
     tree.script("host/cl.exe", "");
     for (features, flag) in [
         ("sse2", "-Xcompiler=/MD"),
@@ -142,14 +181,8 @@ fn msvc_gets_the_c_runtime_that_rust_uses() {
             ("CUDA_PATH", "@cuda"),
             ("CARGO_CFG_TARGET_FEATURE", features),
         ];
-        let command = format!(
-            "{:?}",
-            tree.probe(&variables)
-                .unwrap()
-                .kernels()
-                .nvcc_command()
-                .unwrap()
-        );
+        let kernels = tree.probe(&variables).unwrap().kernels();
+        let command = format!("{:?}", kernels.nvcc_command().unwrap());
         assert_has(&command, &[flag, "cl.exe"]);
         assert!(!command.contains("fPIC"));
     }

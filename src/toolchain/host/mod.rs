@@ -4,7 +4,7 @@ mod compiler;
 mod msvc;
 mod unix;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use compiler::Question;
 pub(crate) use compiler::{Family, HostCompiler};
@@ -19,7 +19,7 @@ use crate::version;
 /// What the kernel builder calls until it has moved to `Nvcc`.
 pub(crate) fn choose(build: &Build, in_code: Option<&str>) -> Result<HostCompiler> {
     let settings = Settings {
-        host_compiler: in_code.map(PathBuf::from),
+        host_compiler: in_code.map(std::path::PathBuf::from),
         ..Settings::default()
     };
     select(build, &Options::resolve(build, &settings)?)
@@ -55,21 +55,21 @@ pub(super) fn check_host_code(build: &Build) -> Result<()> {
 pub(super) fn select(build: &Build, options: &Options) -> Result<HostCompiler> {
     let cx = &build.cx;
     let crt = build.finder().quietly().header_dir(&products::CRT);
+    let makes_host_code = check_host_code(build).is_ok();
     let question = Question {
         build,
         // Device code alone needs only a preprocessor, which may be this machine's own.
-        target: match check_host_code(build) {
-            Ok(()) => &cx.target,
-            Err(_) => &cx.host,
+        target: if makes_host_code {
+            &cx.target
+        } else {
+            &cx.host
         },
         host_config: crt.ok().map(|dir| dir.path().join("crt/host_config.h")),
     };
 
     let mut named = options.host_compiler.as_ref();
-    // `CXX` may name MinGW for the sake of other crates, and `nvcc` can only use MSVC.
-    if cx.host.is_windows() {
-        named = named.filter(|named| !named.is_general || msvc::is_cl(named.program.as_ref()));
-    } else if cx.target.is_windows() {
+    // For such a target `CXX` names MinGW, for the sake of other crates.
+    if !makes_host_code {
         named = named.filter(|named| !named.is_general);
     }
     let compiler = match named {

@@ -15,22 +15,25 @@ use crate::toolchain::options::{
 /// From this release on, CCCL stops with an `#error` under MSVC's traditional preprocessor.
 const NEEDS_CONFORMING_PREPROCESSOR: (u64, u64) = (13, 2);
 
-/// What makes `nvcc` use this host compiler for the target.
-pub(in crate::toolchain) fn host_arguments(
-    build: &Build,
-    host: &HostCompiler,
-) -> Result<Vec<String>> {
-    let cx = &build.cx;
+/// What makes `nvcc` use this host compiler, when it runs with our variables.
+pub(in crate::toolchain) fn host_choice(host: &HostCompiler) -> Result<Vec<String>> {
     let mut arguments = vec!["-ccbin".to_owned(), checked_path(&host.path)?.to_owned()];
+    // Visual Studio's batch file takes seconds, and would set up its default toolset instead.
+    if host.family == Family::Msvc && !host.search_dirs.is_empty() {
+        arguments.push("--use-local-env".to_owned());
+    }
+    Ok(arguments)
+}
+
+/// What `nvcc` needs to work with this host compiler for the target.
+pub(in crate::toolchain) fn host_needs(build: &Build, host: &HostCompiler) -> Vec<String> {
+    let cx = &build.cx;
+    let mut arguments = Vec::new();
     // `nvcc` knows the host's own directory, but not which of the two for ARM is installed.
     if (cx.is_cross() || cx.target.toolkit_dirs().len() > 1)
         && let Some(dir) = build.installation.prefix.target_dir(cx)
     {
         arguments.push(format!("-target-dir={dir}"));
-    }
-    // Visual Studio's batch file takes seconds, and would set up its default toolset instead.
-    if host.family == Family::Msvc && !host.search_dirs.is_empty() {
-        arguments.push("--use-local-env".to_owned());
     }
     // If it got this far, the user has lifted the guard rail.
     if host.objection.is_some() {
@@ -42,7 +45,7 @@ pub(in crate::toolchain) fn host_arguments(
         arguments.push(for_host("/Zc:preprocessor"));
     }
     arguments.extend(host.flags.iter().map(|flag| for_host(flag)));
-    Ok(arguments)
+    arguments
 }
 
 /// What makes host code fit into a Rust program.
@@ -63,7 +66,8 @@ fn code_model(build: &Build, host: &HostCompiler) -> String {
 
 /// What a compile and a device link have in common, but for the options that are passed on.
 pub(super) fn base(build: &Build, host: &HostCompiler, options: &Options) -> Result<Vec<String>> {
-    let mut arguments = host_arguments(build, host)?;
+    let mut arguments = host_choice(host)?;
+    arguments.extend(host_needs(build, host));
     arguments.push(code_model(build, host));
     arguments.push("-Wno-deprecated-gpu-targets".to_owned());
     if !options.has("--optimize") && !options.debug {
@@ -76,7 +80,11 @@ pub(super) fn base(build: &Build, host: &HostCompiler, options: &Options) -> Res
 }
 
 /// The options that somebody wrote, without those of the given long names.
-pub(super) fn passed(host: &HostCompiler, options: &Options, except: &[&str]) -> Vec<String> {
+pub(in crate::toolchain) fn passed(
+    host: &HostCompiler,
+    options: &Options,
+    except: &[&str],
+) -> Vec<String> {
     let is_msvc = host.family == Family::Msvc;
     let mut except = except.to_vec();
     let mut for_compiler = Vec::new();

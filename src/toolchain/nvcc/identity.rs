@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::cargo::Build;
+use crate::cargo::{Build, rerun};
 use crate::error::{Error, Result};
 use crate::sys::paths;
 use crate::toolchain::host::{Family, HostCompiler};
@@ -107,6 +107,8 @@ fn meaning_of_native(build: &Build, host: &HostCompiler, options: &Options) -> R
 /// Stands for both compilers and the variables that they read, and watches all of that.
 pub(super) fn identity(build: &Build, host: &HostCompiler, options: &Options) -> Result<String> {
     let mut identity = format!("{:?} {}", build.compiler()?.version(), host.identity);
+    // Unlike the toolkit's programs, this one is often reached through links that people repoint.
+    rerun::sources::watch_file(build, &host.path)?;
     for program in programs(build, host) {
         build.cargo.watch_installed(&program)?;
         identity += &format!(" {:x}", program_digest(&program));

@@ -8,8 +8,9 @@ mod macro_header;
 mod program;
 mod variables;
 
-pub(super) use arguments::{host_arguments, preprocessor_arguments};
+pub(super) use arguments::{host_choice, host_needs, passed, preprocessor_arguments};
 #[cfg(feature = "kernels")]
 pub(crate) use identity::program_digest;
 pub(crate) use program::Nvcc;
+pub(super) use program::find_wrapper;
 pub(super) use variables::Variables;

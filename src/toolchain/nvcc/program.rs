@@ -41,7 +41,8 @@ pub(crate) struct Nvcc {
     host_code: Result<()>,
 }
 
-fn find_wrapper(build: &Build) -> Result<Option<PathBuf>> {
+/// The launcher that goes in front of `nvcc`, such as sccache.
+pub(in crate::toolchain) fn find_wrapper(build: &Build) -> Result<Option<PathBuf>> {
     let program = match build.cx.setting("CUDA_BUILD_WRAPPER") {
         Some(setting) => Some(setting.value),
         None => compiler_line(&build.cx).and_then(|(_, line)| line.launcher),

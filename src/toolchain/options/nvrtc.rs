@@ -136,13 +136,7 @@ impl NvrtcOptions {
         for step in steps {
             match step {
                 Preprocessing::Define(define) => self.arguments.push(format!("-D{define}")),
-                Preprocessing::Undefine(name) => {
-                    // NVRTC acts on all `-U` after all `-D`, wherever they stand.
-                    let plain = format!("-D{name}");
-                    self.arguments
-                        .retain(|word| word.split(['=', '(']).next() != Some(&plain));
-                    self.arguments.push(format!("-U{name}"));
-                }
+                Preprocessing::Undefine(name) => self.arguments.push(format!("-U{name}")),
                 Preprocessing::IncludeDir(dir) => self.include_dirs.push(dir),
                 Preprocessing::SystemDir(dir) => system_dirs.push(dir),
                 Preprocessing::ForcedInclude(name) => self.forced_includes.push(name),

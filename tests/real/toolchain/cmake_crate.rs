@@ -1,0 +1,138 @@
+//! `cmake_defines()` through the `cmake` crate, with an old CMake and a new one.
+
+use std::path::{Path, PathBuf};
+
+use super::*;
+
+/// As in llama.cpp, the package is found before the language is enabled.
+const PROJECT: &str = r#"
+cmake_minimum_required(VERSION 3.18)
+project(p CXX)
+find_package(CUDAToolkit ${RELEASE} EXACT REQUIRED)
+foreach(name ${TARGETS})
+  get_target_property(file CUDA::${name} IMPORTED_LOCATION)
+  if(NOT file MATCHES "^${TOOLKITS}/")
+    message(FATAL_ERROR "CUDA::${name} is ${file}")
+  endif()
+endforeach()
+
+add_executable(driver driver.cpp)
+target_link_libraries(driver CUDA::cuda_driver)
+add_executable(versions versions.cpp)
+target_link_libraries(versions CUDA::cudart CUDA::nvrtc)
+if("cublas" IN_LIST TARGETS)
+  target_compile_definitions(versions PRIVATE WITH_CUBLAS)
+  target_link_libraries(versions CUDA::cublas)
+endif()
+if(CMAKE_CUDA_COMPILER)
+  enable_language(CUDA)
+  add_executable(kernel kernel.cu)
+endif()
+"#;
+
+const DRIVER: &str = "#include <cuda.h>\nint main() { return cuInit(0); }";
+
+const VERSIONS: &str = r#"
+#include <cstdio>
+#include <cuda_runtime_api.h>
+#include <nvrtc.h>
+#ifdef WITH_CUBLAS
+#include <cublas_v2.h>
+#endif
+int main() {
+    int runtime, major, minor;
+#ifdef WITH_CUBLAS
+    cublasGetProperty(MAJOR_VERSION, &major);
+#endif
+    cudaRuntimeGetVersion(&runtime);
+    nvrtcVersion(&major, &minor);
+    printf("%d.%d %d.%d", runtime / 1000, runtime % 1000 / 10, major, minor);
+}"#;
+
+struct Case {
+    /// The names of the prefixes that form the toolkit.
+    prefixes: &'static [&'static str],
+    release: &'static str,
+    /// The targets that both CMakes must have, and those that only the newer one knows.
+    targets: &'static str,
+    newer_targets: &'static str,
+}
+
+fn build_with(case: &Case, targets: &str) {
+    let tree = Tree::new();
+    tree.write("p/CMakeLists.txt", PROJECT);
+    tree.write("p/driver.cpp", DRIVER);
+    tree.write("p/versions.cpp", VERSIONS);
+    tree.write("p/kernel.cu", format!("{FILL} int main() {{}}"));
+    let prefixes: Vec<PathBuf> = case.prefixes.iter().copied().map(installed).collect();
+    let list = std::env::join_paths(&prefixes).unwrap();
+    let variables = [
+        ("CUDA_PATH", list.to_str().unwrap()),
+        ("CUDAARCHS", "86-real"),
+    ];
+    let cuda = tree.real(case.prefixes[0], &variables);
+
+    let mut config = cmake::Config::new(tree.path("p"));
+    config.host(LINUX).target(LINUX).profile("Debug");
+    config.out_dir(tree.path("out")).build_target("all");
+    config
+        .define("RELEASE", case.release)
+        .define("TARGETS", targets);
+    config.define("TOOLKITS", prefixes[0].parent().unwrap());
+    for (name, value) in cuda.cmake_defines().unwrap() {
+        config.define(name, value);
+    }
+    let built = config.build().join("build");
+
+    let versions = succeed(&mut clean_command(built.join("versions")));
+    assert_eq!(versions, format!("{0} {0}", case.release));
+    // The program needs the real driver, and does not come upon the stub.
+    assert_has(
+        &fail(&mut clean_command(built.join("driver"))),
+        &["libcuda.so.1"],
+    );
+    if cuda.can_compile() {
+        let listing = succeed(cuobjdump().arg("--list-elf").arg(built.join("kernel")));
+        assert_has(&listing, &["sm_86"]);
+    }
+}
+
+fn build_with_both_cmakes(case: &Case) {
+    let old = Path::new("/usr/bin/cmake");
+    in_own_process("CMake 3", &[("CMAKE", old)], || {
+        build_with(case, case.targets)
+    });
+    let new = installed("cmake-4").join("bin/cmake");
+    let targets = format!("{};{}", case.targets, case.newer_targets);
+    in_own_process("CMake 4", &[("CMAKE", &new)], || build_with(case, &targets));
+}
+
+#[test]
+fn every_library_of_the_cuda_13_wheels_is_a_target() {
+    build_with_both_cmakes(&Case {
+        prefixes: &["wheels-13.0", "wheels-13.0-math"],
+        release: "13.0",
+        targets: "cudart;cudart_static;nvrtc;cublas;cublasLt;curand;culibos;nvptxcompiler_static",
+        newer_targets: "nvJitLink;nvrtc_builtins;nvtx3_interop",
+    });
+}
+
+#[test]
+fn the_cuda_12_wheels_serve_host_code() {
+    build_with_both_cmakes(&Case {
+        prefixes: &["wheels-12.9"],
+        release: "12.9",
+        targets: "cudart;cudart_static;nvrtc",
+        newer_targets: "nvJitLink;nvrtc_builtins",
+    });
+}
+
+#[test]
+fn conda_serves_as_it_is() {
+    build_with_both_cmakes(&Case {
+        prefixes: &["conda-12.9"],
+        release: "12.9",
+        targets: "cudart;cudart_static;nvrtc",
+        newer_targets: "nvrtc_builtins",
+    });
+}

@@ -1,0 +1,111 @@
+//! `cuda-build compile-commands`, read by a real clangd.
+
+use serde_json::Value;
+
+use super::*;
+
+const SCRIPT: &str = r#"
+    let cuda = cuda.probe()?;
+    let mut kernels = cuda.kernels();
+    kernels.dir("kernels").include("include").define("WIDTH", "32").std("c++20").ptx()?;"#;
+
+const KERNEL: &str = r#"
+    #include <cuda_fp16.h>
+    #include <cuda/std/cstdint>
+    #include <tile.h>
+    static_assert(__cplusplus > 201703 && CUDART_VERSION == RELEASE);
+    __global__ void add(__half *p) {
+        __shared__ float tile[WIDTH];
+        tile[threadIdx.x] = __shfl_sync(~0u, expf(TILE), 0);
+        __syncthreads();
+        *p = __hadd(*p, __float2half(atomicAdd(tile, 1.f)));
+    }
+    void launch() { add<<<1, WIDTH>>>(nullptr); }"#;
+
+fn package(name: &str) -> Tree {
+    let tree = Tree::new();
+    tree.package(name, SCRIPT, "");
+    tree.write(&format!("{name}/src/lib.rs"), "");
+    tree.write(&format!("{name}/kernels/add.cu"), KERNEL);
+    tree
+}
+
+/// Checks the package without compiling its kernels, as an editor would.
+fn check(tree: &Tree, name: &str, toolkit: &str) {
+    let mut cargo = tree.cargo(name, installed(toolkit), "check");
+    succeed(cargo.env("CUDA_BUILD_KERNELS", "skip"));
+}
+
+fn compile_commands(tree: &Tree, name: &str) -> Command {
+    let mut command = clean_command(env!("CARGO_BIN_EXE_cuda-build"));
+    command.arg("compile-commands").current_dir(tree.path(name));
+    command.env("CARGO_TARGET_DIR", package::target_dir());
+    command
+}
+
+fn clangd(tree: &Tree, source: &str) -> Command {
+    let mut command = clean_command("clangd-22");
+    command.arg(format!("--check={}", tree.text(source)));
+    // Beyond the diagnostics, it would try each refactoring at each token.
+    command.arg("--check-locations=false");
+    command
+}
+
+#[test]
+fn clangd_reads_a_kernel_with_no_error() {
+    let tree = package("edited");
+    for (toolkit, release) in [
+        ("wheels-13.0", 13000),
+        ("wheels-12.9", 12090),
+        ("conda-12.9", 12090),
+    ] {
+        tree.write(
+            "edited/include/tile.h",
+            format!("#define TILE 1.f\n#define RELEASE {release}"),
+        );
+        check(&tree, "edited", toolkit);
+        succeed(&mut compile_commands(&tree, "edited"));
+        assert_has(
+            &succeed(&mut clangd(&tree, "edited/kernels/add.cu")),
+            &[" 0 errors", toolkit],
+        );
+    }
+    tree.write(
+        "edited/kernels/add.cu",
+        KERNEL.replace("__hadd", "__misspelt"),
+    );
+    assert_has(
+        &fail(&mut clangd(&tree, "edited/kernels/add.cu")),
+        &["__misspelt"],
+    );
+}
+
+#[test]
+fn what_others_wrote_into_the_file_is_kept() {
+    let tree = package("shared-database");
+    let run = || compile_commands(&tree, "shared-database");
+    assert_has(&fail(&mut run()), &["cargo check"]);
+    check(&tree, "shared-database", "wheels-13.0");
+
+    let database = tree.write("shared-database/compile_commands.json", "notes");
+    assert_has(&fail(&mut run()), &["not a compilation database"]);
+    assert_eq!(fs::read_to_string(&database).unwrap(), "notes");
+
+    let theirs = r#"[{"directory": "/", "file": "host.cpp", "command": "c++ host.cpp"}]"#;
+    fs::write(&database, theirs).unwrap();
+    succeed(&mut run());
+    let kernels = tree.path("shared-database/kernels");
+    fs::rename(kernels.join("add.cu"), kernels.join("sum.cu")).unwrap();
+    check(&tree, "shared-database", "wheels-13.0");
+    succeed(&mut run());
+
+    let entries: Vec<Value> = serde_json::from_slice(&fs::read(database).unwrap()).unwrap();
+    let files: Vec<&str> = entries
+        .iter()
+        .map(|entry| entry["file"].as_str().unwrap())
+        .collect();
+    assert_eq!(
+        files,
+        ["host.cpp", kernels.join("sum.cu").to_str().unwrap()]
+    );
+}

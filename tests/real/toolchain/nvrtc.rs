@@ -1,0 +1,77 @@
+//! For NVRTC, each of nvcc's options is translated or refused.
+
+use cuda_build::ErrorKind::{BadSetting, CompilerFailed};
+
+use super::*;
+
+/// These have NVRTC and no nvcc.
+const WHEELS: &str = "wheels-12.9";
+
+#[test]
+fn options_for_host_code_take_their_values_with_them() {
+    let tree = Tree::new();
+    let source = "static_assert(__cplusplus > 201703, \"\");
+        extern \"C\" __global__ void f(float *p) { *p = p[1] / p[2]; }";
+    let mut kernels = kernels_of(&tree, WHEELS, &[], source);
+    kernels.flags(["-Xptxas", "-O3", "--use_fast_math", "-std", "c++20"]);
+    kernels.flags(["-g", "--threads", "0", "-O2", "-Xcompiler", "-Wall,-fPIC"]);
+    assert_has(&ptx_of(&kernels), &["div.approx.ftz"]);
+}
+
+#[test]
+fn options_for_ptxas_reach_it() {
+    let tree = Tree::new();
+    let mut kernels = kernels_of(&tree, WHEELS, &[], FILL);
+    let cubin = kernels.flag("-Xptxas=-O2,-dlcm=cg").cubin().unwrap();
+    let dump = succeed(cuobjdump().arg("--dump-elf").arg(&cubin[0]));
+    assert_has(&dump, &["-O 2", "-dlcm cg"]);
+}
+
+#[test]
+fn the_variables_give_both_compilers_the_same_macros_and_headers() {
+    let source = "#include <b.h>
+        static_assert(V == 2 && HOST == 3 && FORCED == 4 && B == 5, \"\");
+        #if defined(GONE) || !defined(CUDA_API_PER_THREAD_DEFAULT_STREAM)
+        #error
+        #endif";
+    for toolkit in [WHEELS, "conda-12.9"] {
+        let tree = Tree::new();
+        tree.write("forced.h", "#define FORCED 4");
+        tree.write("system/b.h", "#define B 5");
+        let variables = [
+            (
+                "NVCC_PREPEND_FLAGS",
+                "-DGONE -Xcompiler -DHOST=3 -include @forced.h",
+            ),
+            (
+                "NVCC_APPEND_FLAGS",
+                "-DV=2,W -UGONE --default-stream per-thread -isystem @system",
+            ),
+        ];
+        assert_has(
+            &ptx_of(&kernels_of(&tree, toolkit, &variables, source)),
+            &["sm_80"],
+        );
+    }
+}
+
+#[test]
+fn warnings_are_errors_on_request() {
+    let tree = Tree::new();
+    let mut kernels = kernels_of(&tree, WHEELS, &[], "__global__ void f() { int unused; }");
+    kernels.flags(["-Werror", "all-warnings"]);
+    assert_refused(kernels.ptx(), CompilerFailed, &["never referenced"]);
+}
+
+#[test]
+fn what_would_change_the_code_is_refused() {
+    let tree = Tree::new();
+    for flag in [
+        "-Xcicc=-O1",
+        "--keep-device-functions",
+        "-Xcompiler=-funsigned-char",
+    ] {
+        let refused = kernels_of(&tree, WHEELS, &[], FILL).flag(flag).ptx();
+        assert_refused(refused, BadSetting, &["NVRTC", "a toolkit that has nvcc"]);
+    }
+}
