@@ -93,7 +93,7 @@ pub struct Arch {
     /// Whether PTX is embedded, which later GPUs compile when they load it.
     pub ptx: bool,
     /// Set where the source is compiled for another level, as in `arch=compute_80,code=sm_86`.
-    pub(crate) compiled_as: Option<Level>,
+    compiled_as: Option<Level>,
 }
 
 impl Arch {

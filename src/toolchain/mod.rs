@@ -9,8 +9,6 @@
 )]
 
 pub(crate) mod arch;
-#[cfg(feature = "kernels")]
-pub(crate) mod arch_choice;
 mod archs;
 #[cfg(feature = "cc")]
 pub(crate) mod cc;
@@ -19,12 +17,11 @@ pub(crate) mod editor;
 pub(crate) mod headers;
 pub(crate) mod host;
 mod nvcc;
-mod old_options;
-pub(crate) mod options;
+mod options;
 mod settings;
 
 pub(crate) use arch::Arch;
-pub(crate) use archs::{known_archs, local_gpus, supported_archs};
+pub(crate) use archs::{known_archs, local_gpus, merged as merged_archs, supported_archs};
 pub(crate) use host::{Family, HostCompiler, host_compiler};
 pub(crate) use nvcc::Nvcc;
 #[cfg(feature = "kernels")]

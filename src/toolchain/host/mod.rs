@@ -16,15 +16,6 @@ use crate::catalog::products;
 use crate::error::{Error, ErrorKind, Result};
 use crate::version;
 
-/// What the kernel builder calls until it has moved to `Nvcc`.
-pub(crate) fn choose(build: &Build, in_code: Option<&str>) -> Result<HostCompiler> {
-    let settings = Settings {
-        host_compiler: in_code.map(std::path::PathBuf::from),
-        ..Settings::default()
-    };
-    select(build, &Options::resolve(build, &settings)?)
-}
-
 /// The host compiler for a crate that names none.
 pub(crate) fn host_compiler(build: &Build) -> Result<HostCompiler> {
     check_host_code(build)?;

@@ -144,8 +144,11 @@ impl Nvcc {
         };
         let mut arguments = self.base.clone();
         if output == Output::LtoIr {
-            let without_ptx: Vec<Arch> = archs.iter().map(Arch::native_only).collect();
-            arguments.extend(arguments::lto_codes(&without_ptx));
+            // CUDA 12 takes `-ltoir` only with `-dlto`, which does not go with `lto_` codes.
+            arguments.push("-dlto".to_owned());
+            for arch in archs {
+                arguments.push(format!("-arch=compute_{}", arch.source_level()));
+            }
         } else if has_lto {
             arguments.extend(arguments::lto_codes(archs));
         } else {

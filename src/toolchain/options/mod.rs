@@ -10,7 +10,6 @@ mod sources;
 mod syntax;
 mod table;
 
-pub(crate) use super::old_options::*;
 pub(super) use escape::{Search, define_option, include_options, path_item};
 pub(crate) use escape::{checked_path, for_host};
 pub(super) use host_words::Preprocessing;

@@ -249,11 +249,6 @@ impl Options {
             || self.host_words.has_debug_information()
     }
 
-    /// Whether lines of the source get into the output, with their comments.
-    pub(crate) fn embeds_source(&self) -> bool {
-        self.has("--source-in-ptx")
-    }
-
     /// Whether the working directory gets into the output. It does so along with line numbers.
     pub(crate) fn keeps_paths(&self) -> bool {
         self.keeps_line_numbers()
