@@ -72,14 +72,13 @@ fn cargo_notices_edited_new_and_shadowing_files_and_profiles_share_the_cache() {
         "fresh/src/main.rs",
         r#"include!(concat!(env!("OUT_DIR"), "/ptx.rs")); fn main() { print!("{A}"); }"#,
     );
-    // The tree's name makes the source new to the target directory's cache.
-    tree.write(
-        "fresh/k/a.cu",
-        format!(
-            "// {}\n#include <generated.h>\n#include <value.h>\n__global__ void f(int *p) {{ *p = VALUE; }}",
-            tree.text("")
-        ),
+    // The tree's name makes the source's text new to the target directory's cache.
+    let source = format!(
+        "#include <generated.h>\n#include <value.h>\nstatic_assert(true, {:?});\n\
+         __global__ void f(int *p) {{ *p = VALUE; }}",
+        tree.text("")
     );
+    tree.write("fresh/k/a.cu", source);
     tree.write("fresh/first/other.h", "");
     let cargo = |arguments: &str| {
         let mut cargo = tree.cargo("fresh", installed("wheels-13.0"), arguments);

@@ -42,12 +42,16 @@ pub(super) fn after(text: &[u8], from: usize, byte: u8) -> usize {
     from + rest.skip_until(byte).unwrap_or_default()
 }
 
+/// Whether any of the words is in the text.
+pub(in crate::kernels) fn has_any(text: &[u8], words: &[&str]) -> bool {
+    let text = String::from_utf8_lossy(text);
+    // Unoptimised, `matches` is several times faster than `contains`.
+    words.iter().any(|word| text.matches(word).next().is_some())
+}
+
 /// Whether the text uses the date or the time, which differ in every compile.
 pub(in crate::kernels) fn reads_the_clock(text: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(text);
-    let mut names = ["__DATE__", "__TIME__", "__TIMESTAMP__"].into_iter();
-    // Unoptimised, `matches` is several times faster than `contains`.
-    names.any(|name| text.matches(name).next().is_some())
+    has_any(text, &["__DATE__", "__TIME__", "__TIMESTAMP__"])
 }
 
 pub(in crate::kernels) fn scan(text: &[u8]) -> Directives {

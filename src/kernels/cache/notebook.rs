@@ -8,6 +8,7 @@ use super::disk::Found;
 use super::search_dirs::SearchDirs;
 use super::snapshot::{self, Observation, Seen, Snapshot};
 use crate::cargo::rerun::sources::{first_missing, parent_dir};
+use crate::sys::paths;
 
 pub(in crate::kernels) struct Notebook<'a> {
     cache: &'a Cache,
@@ -40,6 +41,18 @@ impl<'a> Notebook<'a> {
 
     pub(super) fn has(&self, path: &str) -> bool {
         self.seen.contains_key(path)
+    }
+
+    /// MSVC reports a file by another path than the one that it was found under.
+    pub(super) fn has_spelled_otherwise(&self, file: &Path) -> bool {
+        let name = file.file_name().unwrap_or_default();
+        let real = paths::resolved(file);
+        self.seen.keys().map(Path::new).any(|known| {
+            let has_name = known
+                .file_name()
+                .is_some_and(|known| known.eq_ignore_ascii_case(name));
+            has_name && paths::resolved(known) == real
+        })
     }
 
     /// The path without `.`, and without `dir/..` where `dir` is no link.

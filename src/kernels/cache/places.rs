@@ -11,7 +11,7 @@ use crate::sys::paths;
 const OUT_DIR_MARK: &str = "\u{1}";
 
 /// The location of code that mentions neither directory.
-const ANYWHERE: Digest = 0;
+pub(in crate::kernels) const ANYWHERE: Digest = 0;
 
 pub(in crate::kernels) struct Places {
     package: String,

@@ -159,6 +159,8 @@ impl Survey<'_> {
             .collect();
         self.look_for(notebook, &derived, &own_dirs);
         for file in files.keys().filter(|file| *file != source) {
+            // It came from a directory that we do not know of, and there may be more such.
+            is_complete &= computes_include || self.is_explained(notebook, file);
             self.note_read(notebook, file);
         }
         is_complete
@@ -198,6 +200,15 @@ impl Survey<'_> {
             .store
             .write(key, Kind::Snapshot, &snapshot.to_bytes(self.cache));
         snapshot
+    }
+
+    /// Whether one of the names led to the file, or it needs none.
+    fn is_explained(&self, notebook: &Notebook, file: &str) -> bool {
+        let path = Path::new(file);
+        notebook.has(file)
+            || !path.exists()
+            || self.cache.places.is_generated(path)
+            || notebook.has_spelled_otherwise(path)
     }
 
     fn note_read(&self, notebook: &mut Notebook, file: &str) {

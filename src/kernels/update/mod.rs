@@ -132,11 +132,6 @@ impl<'a> Updater<'a> {
         })
     }
 
-    /// Stands for the compilers, their variables, the options and the files that those name.
-    pub(super) fn key(&self) -> Digest {
-        self.key
-    }
-
     /// Restores `output` if the source is certainly unchanged. It starts no process.
     pub(super) fn look_up(&self, source: &Path, output: &Path) -> Result<Lookup> {
         lock(&self.sources).push(source.to_owned());

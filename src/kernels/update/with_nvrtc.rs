@@ -1,7 +1,5 @@
 //! The slow path with NVRTC: gather the files, and compile them unless the cache knows them.
 
-use std::fs;
-
 use super::quick::Stored;
 use super::{Stale, Update, Updater, Work};
 use crate::error::Result;
@@ -57,8 +55,7 @@ pub(super) fn update(
             );
         }
     };
-    let code = fs::read(&stale.output)?;
-    let location = cache.places.location_of(&String::from_utf8_lossy(&code));
+    let location = input.location(cache);
     let stored = key.map(|key| Stored { key, location });
     quick_check.remember(stale, input.into_findings(), stored, &nvrtc.setup)?;
     Ok(update)

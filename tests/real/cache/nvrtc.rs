@@ -31,7 +31,7 @@ fn files_may_be_saved_in_any_way() {
 #[test]
 fn one_name_can_mean_several_files_and_one_file_have_several_names() {
     let tree = Tree::new();
-    let includes = "#include \"v.h\"\n#include <v.h>\n#include \"sub/a.h\"\n#include <once.h>\n#include \"link.h\"";
+    let includes = "#include \"v.h\"\n#include <v.h>\n#include \"sub/a.h\"\n#include <once.h>\n#include \"alias.h\"";
     tree.write(
         "k/a.cu",
         format!("{includes}\n#define VALUE (a + b + c + d + e + __LINE__)\n{KERNEL}"),
@@ -43,10 +43,10 @@ fn one_name_can_mean_several_files_and_one_file_have_several_names() {
     tree.write(
         "k/sub/a.h",
         "#define NAME \"v.h\"\n#include NAME\n#include \"../../second/once.h\"\n\
-         #if __has_include(\"link.h\")\n#error\n#endif",
+         #if __has_include(\"alias.h\")\n#error\n#endif",
     );
     tree.write("second/once.h", "#pragma once\nconstexpr int e = 500000;");
-    tree.link("k/link.h", "../second/once.h");
+    tree.link("k/alias.h", "../second/once.h");
     for compiler in [Nvcc, Nvrtc] {
         rebuild(&tree, compiler, 512347);
     }

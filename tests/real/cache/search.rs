@@ -77,6 +77,21 @@ fn a_new_header_can_shadow_one_that_only_the_toolkit_includes() {
 }
 
 #[test]
+fn a_directory_that_we_do_not_know_of_leaves_it_to_the_preprocessor() {
+    let tree = project();
+    for (dir, value) in [("second", 1111), ("first", 2222)] {
+        set_value(&tree, &format!("{dir}/value.h"), value);
+        let mut kernels = toolkit(&tree, &[]).kernels();
+        let dirs = format!(
+            "-iprefix '{}/' -iwithprefix first -iwithprefix second",
+            tree.text("")
+        );
+        kernels.dir(tree.path("k")).flags(["-Xcompiler", &dirs]);
+        assert_has(&ptx(&kernels), &[&format!(", {value};")]);
+    }
+}
+
+#[test]
 fn a_link_that_is_pointed_elsewhere_is_noticed() {
     for compiler in [Nvcc, Nvrtc] {
         let tree = project();

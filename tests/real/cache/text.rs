@@ -61,8 +61,8 @@ fn the_text_of_each_architecture_and_of_the_host_counts() {
     let tree = project();
     let source = |older: u32, newer: u32, host: u32| {
         format!(
-            "#if __CUDA_ARCH__ == 800\n__device__ int v{older};\n#elif __CUDA_ARCH__ == 860\n\
-             __device__ int v{newer};\n#else\nint v{host};\n#endif"
+            "#if __CUDA_ARCH__ == 800\n#define VALUE {older}\n#elif __CUDA_ARCH__ == 860\n\
+             #define VALUE {newer}\n#else\n#define VALUE 0\nint v{host};\n#endif\n{KERNEL}"
         )
     };
     for (older, newer, host) in [(1111, 2222, 3333), (2222, 1111, 3333), (2222, 1111, 4444)] {

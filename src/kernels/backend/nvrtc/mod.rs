@@ -19,12 +19,16 @@ use crate::cargo::Build;
 use crate::error::{Error, Result};
 use crate::kernels::cache::digest::{self, Digest};
 use crate::kernels::cache::notebook::Notebook;
+use crate::kernels::cache::places::ANYWHERE;
 use crate::kernels::cache::search_dirs::SearchDirs;
 use crate::kernels::cache::survey::Findings;
 use crate::kernels::cache::{Cache, directives};
-use crate::sys::{lock, paths};
+use crate::sys::{lock, paths, words};
 
 use crate::toolchain::{Arch, Options, Output};
+
+/// What puts a file's path into the code. NVRTC's `assert` is built in.
+const PATH_WORDS: [&str; 4] = ["__FILE__", "__builtin_FILE", "source_location", "assert"];
 
 pub(in crate::kernels) struct NvrtcBackend {
     pub setup: Setup,
@@ -151,6 +155,26 @@ impl<'a> Input<'a> {
             digests.push(digest::of_content(option.as_bytes()));
         }
         Some(digest::of_digests(&digests))
+    }
+
+    /// The checkout or profile that the code is tied to, if the path of a file can get into it.
+    pub(in crate::kernels) fn location(&self, cache: &Cache) -> Digest {
+        let mut paths = String::new();
+        for file in self.own_files() {
+            paths += &words::escaped(&file.path, "\\");
+            paths.push('\n');
+        }
+        let location = cache.places.location_of(&paths);
+        let setup = &self.backend.setup;
+        let asks_for_path = |text: &[u8]| directives::has_any(text, &PATH_WORDS);
+        let is_tied = location != ANYWHERE
+            && (setup.keeps_paths
+                || setup
+                    .arguments
+                    .iter()
+                    .any(|word| asks_for_path(word.as_bytes()))
+                || self.headers.files().any(|file| asks_for_path(&file.text)));
+        if is_tied { location } else { ANYWHERE }
     }
 
     pub(in crate::kernels) fn compile(&mut self, build: &Build) -> Result<Attempt> {
