@@ -1,6 +1,7 @@
 //! Every library, its file names and what it depends on.
 //!
-//! What a library opens by name is taken from the file names among the strings of NVIDIA's own builds.
+//! What a library opens by name is taken from the file names among the strings of NVIDIA's own
+//! builds.
 
 use super::Product;
 use super::products::*;
@@ -122,7 +123,8 @@ impl LibraryInfo {
         !(target.is_windows() && (self.linux_only || self.product.linux_only))
     }
 
-    /// On Windows the math libraries and add-ons come only as DLLs, and the rest need MSVC's runtime.
+    /// On Windows the math libraries and add-ons come only as DLLs, and the rest need MSVC's
+    /// runtime.
     pub(crate) fn has_archive_for(&self, target: &Target) -> bool {
         if self.archive.is_none() {
             return false;
@@ -203,6 +205,7 @@ pub(crate) static LIBRARIES: &[LibraryInfo] = &[
         "cusolver_metis",
         "cublas",
         "cusparse",
+        "culibos",
     ]),
     static_only("cusolver_lapack", &CUSOLVER)
         .archive_stems(&["cusolver_lapack_static", "lapack_static"]),

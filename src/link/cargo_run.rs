@@ -1,7 +1,8 @@
-//! Keeps shared libraries reachable under `cargo run` and `cargo test` when `build.build-dir` is set.
+//! Keeps shared libraries reachable under `cargo run` and `cargo test` when `build.build-dir` is
+//! set.
 //!
-//! Cargo gives the loader only those search directories that lie in the target directory. With a build directory
-//! elsewhere, `OUT_DIR` does not.
+//! Cargo gives the loader only those search directories that lie in the target directory. With a
+//! build directory elsewhere, `OUT_DIR` does not.
 
 use std::path::{Path, PathBuf};
 
@@ -15,7 +16,8 @@ pub(super) fn second_dir(cx: &Context, cargo: &Cargo) -> Option<PathBuf> {
     let profile = paths::name_of(profile_dir);
     let build_dir = cargo.target_dir()?;
 
-    // The build script's own path has `<target directory>/<profile>`, which Cargo tells in no other way.
+    // The build script's own path has `<target directory>/<profile>`, which Cargo tells in no other
+    // way.
     let variable = if cx.host.is_windows() {
         "PATH"
     } else {

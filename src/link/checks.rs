@@ -14,7 +14,8 @@ fn has_static_c_library(cx: &Context) -> bool {
     features.split(',').any(|feature| feature == "crt-static")
 }
 
-/// On Linux, every CUDA program loads the driver, which needs the shared glibc that the program itself runs on.
+/// On Linux, every CUDA program loads the driver, which needs the shared glibc that the program
+/// itself runs on.
 pub(super) fn c_library_fits(cx: &Context) -> Result<()> {
     let triple = &cx.target.triple;
     if triple.contains("-musl") {
@@ -27,7 +28,7 @@ pub(super) fn c_library_fits(cx: &Context) -> Result<()> {
     if !cx.target.is_windows() && has_static_c_library(cx) {
         let summary = "CUDA cannot be linked into a program that is built with `crt-static`";
         let error = Error::new(ErrorKind::Incompatible, summary)
-            .note("the driver is a shared library, and a program with a static C library crashes when it loads one")
+            .note("with a static C library, a program crashes when it loads the driver")
             .help("remove `-C target-feature=+crt-static` from RUSTFLAGS or .cargo/config.toml")
             .help("to link NVIDIA's libraries statically, set CUDA_BUILD_LINK=static");
         return cx.refuse(error);
@@ -35,7 +36,8 @@ pub(super) fn c_library_fits(cx: &Context) -> Result<()> {
     Ok(())
 }
 
-/// MSVC's C++ objects name the C runtime that they were built for, and its linker takes only one in a program.
+/// MSVC's C++ objects name the C runtime that they were built for, and its linker takes only one in
+/// a program.
 pub(super) fn msvc_runtime_fits(cx: &Context, archive: &Path) -> Result<()> {
     if !cx.target.is_windows() || has_static_c_library(cx) {
         return Ok(());
@@ -43,7 +45,7 @@ pub(super) fn msvc_runtime_fits(cx: &Context, archive: &Path) -> Result<()> {
     match object::msvc_runtime(archive) {
         Some(runtime) if runtime.starts_with("MT") => {
             let summary = format!(
-                "{} is built for the static C runtime (/MT), and this program for the shared one (/MD)",
+                "{} is built for the static C runtime (/MT), and this program is not",
                 archive.display()
             );
             Err(Error::new(ErrorKind::Incompatible, summary)

@@ -81,7 +81,8 @@ pub(super) struct RuntimeRequest {
 }
 
 pub(super) struct Closure {
-    /// Each library comes before those that it needs, and the named ones keep their order where they can.
+    /// Each library comes before those that it needs, and the named ones keep their order where
+    /// they can.
     pub entries: Vec<Entry>,
     pub runtime: RuntimeRequest,
     /// The shared entries that a run path may have to load at the program's start.

@@ -1,8 +1,9 @@
 //! Gives a program a C++ library that its host compiler's code can run on.
 //!
-//! Code from a newer g++ than the system's, such as conda's, may link against the system's `libstdc++` with no
-//! complaint and then crash: since GCC 13, `std::cout` is set up by the library alone. A run path cannot mend that,
-//! as it does not reach dependent crates. So the host compiler's own static library takes the shared one's place.
+//! Code from a newer g++ than the system's, such as conda's, may link against the system's
+//! `libstdc++` with no complaint and then crash: since GCC 13, `std::cout` is set up by the library
+//! alone. A run path cannot mend that, as it does not reach dependent crates. So the host
+//! compiler's own static library takes the shared one's place.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -65,7 +66,8 @@ fn rust_linker(cx: &Context) -> Option<PathBuf> {
 
 /// Whether code that was compiled for the library `wanted` is sure to work with `offered`.
 fn serves(offered: &Path, wanted: &Path) -> bool {
-    // Red Hat's toolsets have a linker script here, which adds their newer parts. Its name has no version.
+    // Red Hat's toolsets have a linker script here, which adds their newer parts. Its name has no
+    // version.
     let numbers = |file| file_names::numbers_in(file, system::GNU_CXX_LIBRARY);
     offered == wanted || (!numbers(wanted).is_empty() && numbers(offered) >= numbers(wanted))
 }
@@ -101,7 +103,8 @@ fn objection(build: &Build, wanted: &Path) -> Option<String> {
 
 /// A directory for the linker's path, if the C++ library must be replaced.
 ///
-/// The linker searches it before its own directories, so every crate's `-lstdc++` gets the same library.
+/// The linker searches it before its own directories, so every crate's `-lstdc++` gets the same
+/// library.
 pub(super) fn replacement_dir(build: &Build, host: &HostCompiler) -> Result<Option<PathBuf>> {
     let cx = &build.cx;
     if cx.target.is_windows() || system::cxx_library(cx).as_deref() != Some(system::GNU_CXX_LIBRARY)

@@ -107,8 +107,8 @@ impl<'a> Lines<'a> {
                 Entry::Runtime => self.add_shared(&self.shared_runtime()?)?,
             }
         }
-        // GNU ld wants to see all that a shared library imports. Under a name of its own, and last, the shared
-        // runtime does not take the place of a static one.
+        // GNU ld wants to see all that a shared library imports. Under a name of its own, and last,
+        // the shared runtime does not take the place of a static one.
         if closure.runtime.is_imported && !self.build.cx.target.is_windows() {
             self.stage
                 .shared("cudart_imported", &self.shared_runtime()?.path)?;
@@ -153,8 +153,9 @@ impl<'a> Lines<'a> {
         Ok(())
     }
 
-    /// The kernels of cuFFT's legacy callbacks are relocatable, and register themselves through a function that only
-    /// a device link defines. A program with such callbacks has that link. Any other never starts those kernels.
+    /// The kernels of cuFFT's legacy callbacks are relocatable, and register themselves through a
+    /// function that only a device link defines. A program with such callbacks has that link. Any
+    /// other never starts those kernels.
     fn add_cufft_registration(&mut self, cufft: &LibraryFile) -> Result<()> {
         let mut functions = Vec::new();
         for symbol in object::indexed_symbols(&cufft.path, "__fatbinwrap") {
@@ -164,7 +165,7 @@ impl<'a> Lines<'a> {
             return Ok(());
         }
         let archive = objects::empty_functions(self.build.cx.target.platform.cpu, &functions);
-        self.stage.own_trailing_archive("cufft", &archive)
+        self.stage.own_trailing_archive("callbacks", &archive)
     }
 
     fn add_shared(&mut self, file: &LibraryFile) -> Result<()> {
@@ -191,7 +192,8 @@ impl<'a> Lines<'a> {
         };
         let cpu = self.build.cx.target.platform.cpu;
         let archive = objects::references(cpu, &rpath::handle_of(library), symbol);
-        self.stage.own_archive(library.name, &archive)
+        self.stage
+            .own_archive(&format!("load_{}", library.name), &archive)
     }
 
     fn add_system_libraries(&mut self) -> Result<()> {

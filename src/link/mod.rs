@@ -1,7 +1,8 @@
 //! Cargo's link directives.
 //!
-//! No directory of the toolkit is ever put on the linker's path, where it could replace another crate's library. Each
-//! file is linked into one directory under `OUT_DIR` instead, which `cargo run` and `cargo test` also hand to the loader.
+//! No directory of the toolkit is ever put on the linker's path, where it could replace another
+//! crate's library. Each file is linked into one directory under `OUT_DIR` instead, which `cargo
+//! run` and `cargo test` also hand to the loader.
 
 mod cargo_run;
 mod checks;
@@ -152,7 +153,8 @@ pub(crate) fn after_kernels(build: &Build, needs: KernelNeeds, own: Batch) -> Re
     Ok(())
 }
 
-/// Links the runtime and the C++ library, for CUDA code that another tool compiles with this host compiler.
+/// Links the runtime and the C++ library, for CUDA code that another tool compiles with this host
+/// compiler.
 #[cfg(feature = "cc")]
 pub(crate) fn link_after_host_code(build: &Build, host: &HostCompiler) -> Result<()> {
     let needs = KernelNeeds {
@@ -168,7 +170,8 @@ pub(crate) fn system_libraries(cx: &Context) -> Vec<String> {
     system::libraries(cx)
 }
 
-/// Makes the link of any program with this crate in it fail. The linker prints `message` as a duplicate symbol.
+/// Makes the link of any program with this crate in it fail. The linker prints `message` as a
+/// duplicate symbol.
 #[cfg(feature = "kernels")]
 pub(crate) fn unlinkable(build: &Build, message: &str) -> Result<()> {
     let mut stage = Stage::new(&build.cx, &build.cargo, message)?;

@@ -85,7 +85,8 @@ impl<'a> Resolver<'a> {
 
     fn finish(mut self) -> Closure {
         self.closure.entries.reverse();
-        // A shared library may need one that is also linked statically. The program's own calls get the first of the two.
+        // A shared library may need one that is also linked statically. The program's own calls get
+        // the first of the two.
         let is_also_static = |entry: &Entry| match entry {
             Entry::Shared(LibraryFile {
                 library: Some(library),
@@ -230,7 +231,8 @@ impl<'a> Resolver<'a> {
         Ok(())
     }
 
-    /// GNU ld wants to see all that a shared library imports, and does not look for it on the search path.
+    /// GNU ld wants to see all that a shared library imports, and does not look for it on the
+    /// search path.
     fn add_sibling(&mut self, user: &LibraryFile, name: &str) -> Result<()> {
         let cx = &self.build.cx;
         let Some(path) = shipping::own_sibling(cx, &user.path, name) else {

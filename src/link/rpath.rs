@@ -1,12 +1,13 @@
 //! Run paths, which let a program find its shared libraries outside Cargo.
 //!
-//! They are written as `DT_RPATH`. Unlike the newer `DT_RUNPATH`, that also serves the look-ups of libraries that have
-//! no run path of their own, which NVRTC from wheels depends on.
+//! They are written as `DT_RPATH`. Unlike the newer `DT_RUNPATH`, that also serves the look-ups of
+//! libraries that have no run path of their own, which NVRTC from wheels depends on.
 //!
-//! It does not serve a library that has a `DT_RUNPATH`, such as cuDNN, which aborts when it cannot open cuBLASLt.
-//! But a library that is loaded already is always found. So the crate that links one library provides a *handle* for
-//! each that may be out of its reach: an object that points into that one. Asking the linker for the handle makes
-//! the program load it at the start, and does nothing if no crate provides the handle.
+//! It does not serve a library that has a `DT_RUNPATH`, such as cuDNN, which aborts when it cannot
+//! open cuBLASLt. But a library that is loaded already is always found. So the crate that links one
+//! library provides a *handle* for each that may be out of its reach: an object that points into
+//! that one. Asking the linker for the handle makes the program load it at the start, and does
+//! nothing if no crate provides the handle.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -25,8 +26,8 @@ pub(super) fn handle_of(library: &LibraryInfo) -> String {
     format!("cuda_build_load_{}", library.name)
 }
 
-/// The installed libraries that a shared library may not find by itself: those that it imports from another
-/// directory, and those of the toolkit that an add-on opens by name.
+/// The installed libraries that a shared library may not find by itself: those that it imports from
+/// another directory, and those of the toolkit that an add-on opens by name.
 pub(super) fn out_of_reach(build: &Build, user: &LibraryFile) -> Vec<LibraryFile> {
     if build.cx.target.is_windows() {
         return Vec::new();
@@ -94,7 +95,8 @@ fn emit(build: &Build, dirs: &[PathBuf], loaded: &[&LibraryInfo]) -> Result<()> 
 
 /// Leads to these files where they are on this machine.
 fn emit_absolute(build: &Build, files: &[LibraryFile]) -> Result<()> {
-    // A run path to the system's directories would put them before `LD_LIBRARY_PATH`, for every library.
+    // A run path to the system's directories would put them before `LD_LIBRARY_PATH`, for every
+    // library.
     let is_systems =
         |file: &LibraryFile| system::is_default_dir(&build.cx, paths::dir_of(&file.path));
     let mut dirs = Vec::new();
@@ -198,7 +200,7 @@ fn wheel_dirs(product: &Product, major: u64) -> Vec<String> {
 
 /// Leads from an extension module in `module_dir` to NVIDIA's wheels in the same `site-packages`.
 pub(crate) fn emit_wheel_rpath(build: &Build, module_dir: &Path) -> Result<()> {
-    let fix = "give the module's directory inside site-packages, such as \"my_package\" or \"my_package/gpu\"";
+    let fix = "give the module's directory inside site-packages, such as \"my_package\"";
     let mut site = "$ORIGIN".to_owned();
     for component in module_dir.components() {
         match component {

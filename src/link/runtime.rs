@@ -42,7 +42,7 @@ fn both_forms() -> Error {
     let summary = "this build script asks for both the static and the shared CUDA runtime";
     Error::new(ErrorKind::BadSetting, summary)
         .note("a program has one runtime")
-        .help("name its form in one call only; `link` and kernels with no `cudart` setting follow that call")
+        .help("name its form in one call only; `link` and kernels follow that call by default")
 }
 
 fn first_choice(build: &Build, linkage: Linkage) -> Result<RuntimeForm> {

@@ -18,7 +18,8 @@ pub(crate) struct RuntimeFile {
     pub path: PathBuf,
 }
 
-/// Collects shared libraries with all that they import or open by name, but for the driver's and the system's.
+/// Collects shared libraries with all that they import or open by name, but for the driver's and
+/// the system's.
 pub(crate) struct RuntimeFiles<'a> {
     finder: Finder<'a>,
     files: Vec<RuntimeFile>,
@@ -63,7 +64,8 @@ impl<'a> RuntimeFiles<'a> {
         self.add_opened_by(library)
     }
 
-    /// Adds the installed ones of the libraries that this one opens by name. It does without the others.
+    /// Adds the installed ones of the libraries that this one opens by name. It does without the
+    /// others.
     pub(crate) fn add_opened_by(&mut self, library: &LibraryInfo) -> Result<()> {
         for opened in needs::opened_by(library) {
             if let Ok(found) = self.finder.quietly().shared(opened) {

@@ -19,7 +19,8 @@ use crate::sys::{self, files, paths};
 struct History {
     /// The directories from which the files of earlier runs have been removed.
     cleared: Vec<PathBuf>,
-    /// The archives that have been named with a kind or a modifier. rustc refuses to hear such a name twice.
+    /// The archives that have been named with a kind or a modifier. rustc refuses to hear such a
+    /// name twice.
     named_once: Vec<PathBuf>,
 }
 
@@ -105,7 +106,8 @@ impl<'a> Stage<'a> {
         }
     }
 
-    /// Archives are named with no kind: `static=` would copy them into the rlib, and `-bundle` cannot be repeated.
+    /// Archives are named with no kind: `static=` would copy them into the rlib, and `-bundle`
+    /// cannot be repeated.
     pub(super) fn archive(&mut self, archive: &Path) -> Result<()> {
         let stem = stem_of_archive(archive);
         if self.was_named(&format!("{stem}_whole")) {
@@ -149,7 +151,8 @@ impl<'a> Stage<'a> {
         files::link(file, &self.dir.join(name))
     }
 
-    /// Lines that name the other form of the runtime have been printed. This makes them mean `form` too.
+    /// Lines that name the other form of the runtime have been printed. This makes them mean `form`
+    /// too.
     pub(super) fn redirect_runtime(&mut self, form: RuntimeForm) -> Result<()> {
         let (shared, archive) = (
             self.shared_path("cudart"),
@@ -164,7 +167,8 @@ impl<'a> Stage<'a> {
         }
     }
 
-    /// The stem of an archive that we write. rustc copies it into the crate, and no two in a link may have one name.
+    /// The stem of an archive that we write. rustc copies it into the crate, and no two in a link
+    /// may have one name.
     pub(super) fn own_stem(&self, purpose: &str) -> String {
         let hash = sys::short_hash(&self.dir.to_string_lossy());
         format!("cuda_build_{purpose}_{hash}")
@@ -190,7 +194,8 @@ impl<'a> Stage<'a> {
         Ok(())
     }
 
-    /// An archive of ours that serves the one before it, and so must stay outside the crate as that one does.
+    /// An archive of ours that serves the one before it, and so must stay outside the crate as that
+    /// one does.
     pub(super) fn own_trailing_archive(&mut self, purpose: &str, content: &[u8]) -> Result<()> {
         let stem = self.write_own(purpose, content)?;
         self.name(&stem);
@@ -203,7 +208,8 @@ impl<'a> Stage<'a> {
     }
 }
 
-/// Other crates' lines also search this directory, so a file of an earlier run could stand in for theirs.
+/// Other crates' lines also search this directory, so a file of an earlier run could stand in for
+/// theirs.
 fn clear_once(dir: &Path) {
     let mut history = sys::lock(&HISTORY);
     if history.cleared.iter().any(|cleared| cleared == dir) {

@@ -1,5 +1,5 @@
-//! What a linker is given for a shared library: a stub for the driver, and on Windows an import library.
-//! Wheels leave most of these out, and then they are made here.
+//! What a linker is given for a shared library: a stub for the driver, and on Windows an import
+//! library. Wheels leave most of these out, and then they are made here.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -22,7 +22,8 @@ struct Declarations {
     /// The word before the name in a declaration.
     marker: &'static str,
     headers: &'static [&'static str],
-    /// Their header is in a wheel of its own, and bindings that were generated elsewhere name them anyway.
+    /// Their header is in a wheel of its own, and bindings that were generated elsewhere name them
+    /// anyway.
     others: &'static [&'static str],
 }
 
@@ -51,7 +52,8 @@ impl Declarations {
         }
     }
 
-    /// Every symbol that a header can make a program refer to: those that it declares, and those that its macros select.
+    /// Every symbol that a header can make a program refer to: those that it declares, and those
+    /// that its macros select.
     fn symbols_in(&self, header: &str) -> Vec<String> {
         let mut symbols = Vec::new();
         for after_marker in header.split(self.marker).skip(1) {
@@ -83,7 +85,8 @@ fn stubs_dir(cargo: &Cargo) -> Result<PathBuf> {
     cargo.work_dir("stubs")
 }
 
-/// What the linker takes for one of the driver's libraries, best from the toolkit and at worst from the installed driver.
+/// What the linker takes for one of the driver's libraries, best from the toolkit and at worst from
+/// the installed driver.
 pub(super) fn for_driver(build: &Build, library: &'static LibraryInfo) -> Result<PathBuf> {
     let missing = match from_toolkit(build, library) {
         Ok(file) => return Ok(file),

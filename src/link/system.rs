@@ -7,8 +7,8 @@ use crate::sys::{paths, patterns, words};
 
 pub(super) const GNU_CXX_LIBRARY: &str = "stdc++";
 
-/// The parts of glibc and of GCC's runtime, and the driver's own libraries. A program must get the machine's.
-const ALWAYS_THE_MACHINES: [&str; 11] = [
+/// The C and C++ runtimes, and the driver's own libraries. A program must get the machine's.
+const ALWAYS_THE_MACHINES: &[&str] = &[
     "ld-*.so*",
     "ld64.so*",
     "libc.so*",
@@ -20,9 +20,14 @@ const ALWAYS_THE_MACHINES: [&str; 11] = [
     "libgcc_s.so*",
     "libstdc++.so*",
     "libnvidia-*",
+    "api-ms-*.dll",
+    "ucrtbase.dll",
+    "vcruntime*.dll",
+    "msvcp*.dll",
 ];
 
-/// The C++ library's name. `CXXSTDLIB` sets it as it does for `cc`, where an empty value means none.
+/// The C++ library's name. `CXXSTDLIB` sets it as it does for `cc`, where an empty value means
+/// none.
 pub(super) fn cxx_library(cx: &Context) -> Option<String> {
     match cx.setting_or_empty("CXXSTDLIB") {
         // A second line would be a directive of its own.
@@ -65,7 +70,8 @@ pub(super) fn find(cx: &Context, file_name: &str) -> Option<PathBuf> {
     files.find(|file| file.is_file())
 }
 
-/// Whether a program gets this library from the system it runs on, so that it is neither staged nor shipped.
+/// Whether a program gets this library from the system it runs on, so that it is neither staged nor
+/// shipped.
 pub(super) fn provides(cx: &Context, file_name: &str) -> bool {
     let is_fixed = |pattern: &&str| patterns::matches(pattern, file_name);
     ALWAYS_THE_MACHINES.iter().any(is_fixed) || find(cx, file_name).is_some()

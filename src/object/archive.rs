@@ -33,7 +33,8 @@ impl MemberHeader {
         str::from_utf8(&self.ar_size).ok()?.trim().parse().ok()
     }
 
-    /// Symbol indexes and the table of long names start with a slash. So does a long name, but a number follows it.
+    /// Symbol indexes and the table of long names start with a slash. So does a long name, but a
+    /// number follows it.
     fn is_object(&self) -> bool {
         self.ar_name[0] != b'/' || self.ar_name[1].is_ascii_digit()
     }

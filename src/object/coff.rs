@@ -1,4 +1,5 @@
-//! COFF, the format of Windows' objects and the core of its images. Names are those of Microsoft's "PE Format".
+//! COFF, the format of Windows' objects and the core of its images. Names are those of Microsoft's
+//! "PE Format".
 
 use super::reader::{Fields, Reader};
 use crate::target::{Cpu, Os, Platform};

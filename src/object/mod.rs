@@ -1,6 +1,7 @@
 //! Reads small facts from ELF, PE and archive files, without reading the files whole.
 //!
-//! The `object` crate would do, but would nearly double the compile time of every build script that uses us.
+//! The `object` crate would do, but would nearly double the compile time of every build script that
+//! uses us.
 
 pub(crate) mod archive;
 pub(crate) mod coff;
@@ -72,7 +73,8 @@ fn archive_platform(reader: &Reader) -> Option<Platform> {
     }
 }
 
-/// Checks that a file is of this kind and, where it says, built for this platform. A shared library must be whole.
+/// Checks that a file is of this kind and, where it says, built for this platform. A shared library
+/// must be whole.
 pub(crate) fn check(path: &Path, kind: Kind, wanted: Platform) -> Result<(), Unfit> {
     let reader = Reader::open(path).map_err(Unfit::because)?;
     if reader.length() == 0 {
@@ -105,8 +107,8 @@ pub(crate) fn check(path: &Path, kind: Kind, wanted: Platform) -> Result<(), Unf
     })
 }
 
-/// Checks that a library or program is as long as its headers say. The loader maps what they describe without
-/// looking, and the first touch of a page past the file's end raises SIGBUS.
+/// Checks that a library or program is as long as its headers say. The loader maps what they
+/// describe without looking, and the first touch of a page past the file's end raises SIGBUS.
 ///
 /// The error is a phrase that can follow the file's name.
 pub(crate) fn check_whole(path: &Path) -> Result<(), String> {
@@ -180,7 +182,8 @@ fn objects_in(path: &Path) -> Option<Vec<Reader>> {
     }
 }
 
-/// Whether an ELF object, or a member of an archive, uses a symbol that starts so and that it does not define.
+/// Whether an ELF object, or a member of an archive, uses a symbol that starts so and that it does
+/// not define.
 pub(crate) fn refers_to(path: &Path, start: &str) -> Option<bool> {
     for object in objects_in(path)? {
         let undefined = elf::ElfFile::new(&object)?.undefined()?;
@@ -196,7 +199,7 @@ pub(crate) fn indexed_symbols(path: &Path, start: &str) -> Vec<String> {
     let read = || Archive::new(&Reader::open(path).ok()?)?.indexed_names();
     let index = read().unwrap_or_default();
     let mut symbols = Vec::new();
-    for name in index.split('\0') {
+    for name in index.split_terminator('\0') {
         if name.starts_with(start) {
             symbols.push(name.to_owned());
         }
@@ -204,7 +207,8 @@ pub(crate) fn indexed_symbols(path: &Path, start: &str) -> Vec<String> {
     symbols
 }
 
-/// The C runtime, such as `MT_StaticRelease`, that the objects of an MSVC archive insist on with `/FAILIFMISMATCH`.
+/// The C runtime, such as `MT_StaticRelease`, that the objects of an MSVC archive insist on with
+/// `/FAILIFMISMATCH`.
 pub(crate) fn msvc_runtime(path: &Path) -> Option<String> {
     let reader = Reader::open(path).ok()?;
     let mut archive = Archive::new(&reader)?;

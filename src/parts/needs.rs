@@ -11,7 +11,8 @@ use crate::version;
 /// One of the catalogue's libraries that another one loads.
 pub(crate) struct Need {
     pub library: &'static LibraryInfo,
-    /// Whether the file imports it, and so cannot be loaded without it. Else it is opened by name on first use.
+    /// Whether the file imports it, and so cannot be loaded without it. Else it is opened by name
+    /// on first use.
     pub is_required: bool,
 }
 
@@ -61,16 +62,6 @@ pub(crate) fn of(library: &LibraryInfo, path: &Path) -> Vec<Need> {
         }
     }
     needs
-}
-
-pub(crate) fn shared_needs(
-    library: &LibraryInfo,
-    path: &Path,
-) -> Vec<(&'static LibraryInfo, bool)> {
-    of(library, path)
-        .iter()
-        .map(|need| (need.library, need.is_required))
-        .collect()
 }
 
 /// The files beside a library that it opens by name, such as NVRTC's built-ins and cuDNN's engines.
@@ -123,7 +114,8 @@ fn numbers_after_so(path: &Path) -> Vec<u64> {
     }
 }
 
-/// A system's directory may hold several releases. Keeps the files whose version agrees furthest with `wanted`.
+/// A system's directory may hold several releases. Keeps the files whose version agrees furthest
+/// with `wanted`.
 fn closest_in_version(mut candidates: Vec<PathBuf>, wanted: &[u64]) -> Vec<PathBuf> {
     let agreement = |file: &PathBuf| {
         let numbers = numbers_after_so(&paths::resolved(&under_soname(file)));
@@ -145,7 +137,8 @@ pub(crate) fn under_soname(file: &Path) -> PathBuf {
     file.to_owned()
 }
 
-/// The name under which a program that is linked against this file asks for it, if the file states one.
+/// The name under which a program that is linked against this file asks for it, if the file states
+/// one.
 pub(crate) fn soname_of(file: &Path) -> Option<String> {
     let soname = elf::dynamic(file).soname?;
     let is_file_name = paths::name_of(Path::new(&soname)) == soname && !soname.is_empty();

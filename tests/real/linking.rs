@@ -66,7 +66,8 @@ impl SysCrate {
         Self { tree, name, cuda }
     }
 
-    /// Makes a rustc command link this crate. The source must have the crate's [`import`](Self::import).
+    /// Makes a rustc command link this crate. The source must have the crate's
+    /// [`import`](Self::import).
     pub(crate) fn add_to(&self, rustc: &mut Command) {
         rustc.arg("-L").arg(self.tree.path(""));
         for dir in said(&self.cuda, "rustc-link-search") {

@@ -14,7 +14,10 @@ use crate::support::*;
 const COMPILER: &str = r#"
     use std::ffi::c_char;
     unsafe extern "C" {
-        fn nvrtcCreateProgram(program: &mut usize, source: *const c_char, name: usize, count: i32, headers: usize, names: usize) -> i32;
+        fn nvrtcCreateProgram(
+            program: &mut usize, source: *const c_char, name: usize,
+            count: i32, headers: usize, names: usize,
+        ) -> i32;
         fn nvrtcCompileProgram(program: usize, count: i32, options: usize) -> i32;
     }
     fn main() {
@@ -46,11 +49,13 @@ fn a_run_path_lets_the_program_start_by_itself() {
     );
 }
 
-/// The real cuDNN opens the toolkit's libraries only on a GPU. This one has the same kind of run path.
+/// The real cuDNN opens the toolkit's libraries only on a GPU. This one has the same kind of run
+/// path.
 #[test]
 fn with_a_run_path_an_add_on_can_open_the_toolkits_libraries() {
     let tree = Tree::new();
-    let source = "#include <dlfcn.h>\nint opens_nvrtc(void) { return dlopen(\"libnvrtc.so.13\", RTLD_LAZY) != 0; }";
+    let source = "#include <dlfcn.h>
+        int opens_nvrtc(void) { return dlopen(\"libnvrtc.so.13\", RTLD_LAZY) != 0; }";
     let flags = ["-Wl,--enable-new-dtags,-rpath,$ORIGIN"];
     shared_library(&tree, "cudnn/lib/libcudnn.so.9", source, &flags);
     let cudnn = tree.text("cudnn");

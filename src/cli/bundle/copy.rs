@@ -59,7 +59,8 @@ impl Transfer {
         })
     }
 
-    /// The file appears whole or not at all, and a link in its place is replaced and not written through.
+    /// The file appears whole or not at all, and a link in its place is replaced and not written
+    /// through.
     fn make(&self) -> Result<()> {
         files::create_dir(paths::dir_of(&self.to))?;
         let mut partial = self.to.clone().into_os_string();

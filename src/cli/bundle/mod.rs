@@ -22,7 +22,8 @@ use crate::sys::{paths, words};
 pub(super) struct Arguments {
     /// The folder to fill; other files in it are left alone
     dir: PathBuf,
-    /// Programs, shared libraries, and names from `cuda-build catalog` of libraries that are loaded at run time
+    /// Programs, shared libraries, and names from `cuda-build catalog` of libraries that are loaded
+    /// at run time
     #[arg(required = true, value_name = "PROGRAM|NAME")]
     items: Vec<PathBuf>,
     /// Replace files in DIR that have a needed name and another content
@@ -90,7 +91,8 @@ impl Items {
         Ok(())
     }
 
-    /// A shared library of the user's that nothing imports, such as a `cdylib`, is placed like a program.
+    /// A shared library of the user's that nothing imports, such as a `cdylib`, is placed like a
+    /// program.
     fn promote_modules(&mut self) {
         let mut imported = Vec::new();
         for file in self.programs.iter().chain(&self.shared_files) {
@@ -185,7 +187,8 @@ fn left_to_the_machine(copies: &[Transfer]) -> Vec<String> {
     names
 }
 
-/// Fills the folder, and gives the text to print. Nothing is written until all is known to be there.
+/// Fills the folder, and gives the text to print. Nothing is written until all is known to be
+/// there.
 pub(super) fn run(arguments: &Arguments, config: &mut Config, cx: &Context) -> Result<String> {
     let mut items = Items::default();
     for item in &arguments.items {

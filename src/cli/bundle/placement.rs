@@ -8,7 +8,8 @@ use crate::link::shipping::RuntimeFile;
 use crate::object::elf;
 use crate::parts::needs;
 
-const ADD_A_RUN_PATH: &str = "call `cuda.emit_relative_rpath(\"lib\")?` in the build script of the program's own package, and build again";
+const ADD_A_RUN_PATH: &str = "call `cuda.emit_relative_rpath(\"lib\")?` \
+    in the build script of the program's own package, and build again";
 
 /// Two directories, taken from the folder.
 #[derive(Clone, Default, PartialEq)]

@@ -104,7 +104,8 @@ impl CoffObject {
         Self::new(cpu, section, characteristics, value.to_le_bytes().to_vec())
     }
 
-    /// Makes a linker keep only one of the sections that have this name. Call it before any symbol is defined.
+    /// Makes a linker keep only one of the sections that have this name. Call it before any symbol
+    /// is defined.
     pub(super) fn make_comdat(&mut self, name: &str) {
         self.section.characteristics |= IMAGE_SCN_LNK_COMDAT;
         let own_symbol = Symbol {

@@ -1,8 +1,8 @@
 //! Runs the constructors that lld leaves out.
 //!
-//! NVIDIA's static compiler libraries for x86-64 list their constructors in `.ctors`. Other linkers move those to
-//! `.init_array`. lld, which is Rust's default, does not, and today's C runtimes never read `.ctors`. The program then
-//! links and starts, and NVRTC fails on every source.
+//! NVIDIA's static compiler libraries for x86-64 list their constructors in `.ctors`. Other linkers
+//! move those to `.init_array`. lld, which is Rust's default, does not, and today's C runtimes
+//! never read `.ctors`. The program then links and starts, and NVRTC fails on every source.
 
 use super::archive::{Member, archive_of};
 use super::elf::Section;
@@ -82,8 +82,9 @@ fn end_object() -> Vec<u8> {
     object.finish()
 }
 
-/// An archive of two objects, whose names make lld put their empty `.ctors` at the two ends of all others. With any
-/// other linker nothing lies between them. Several copies in one link fold into one.
+/// An archive of two objects, whose names make lld put their empty `.ctors` at the two ends of all
+/// others. With any other linker nothing lies between them. Several copies in one link fold into
+/// one.
 pub(crate) fn constructor_runner() -> Vec<u8> {
     archive_of(&[
         Member {

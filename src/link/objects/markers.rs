@@ -22,12 +22,12 @@ fn archive_with(content: Vec<u8>, symbol: &str) -> Vec<u8> {
     }])
 }
 
-/// An archive that links beside others with the same `value`, and makes the linker print `key` beside any other.
-/// `unique` must differ between the archives of one link.
+/// An archive that links beside others with the same `value`, and makes the linker print `key`
+/// beside any other. `unique` must differ between the archives of one link.
 ///
-/// Microsoft's linker has a directive for this. For the others, `key` is a symbol in a COMDAT group named `value`:
-/// they keep one of equal groups, and report the symbol as a duplicate if two groups remain. Unlike a linker script's
-/// `ASSERT`, this also works with mold.
+/// Microsoft's linker has a directive for this. For the others, `key` is a symbol in a COMDAT group
+/// named `value`: they keep one of equal groups, and report the symbol as a duplicate if two groups
+/// remain. Unlike a linker script's `ASSERT`, this also works with mold.
 pub(crate) fn exclusive_marker(target: &Target, key: &str, value: &str, unique: &str) -> Vec<u8> {
     let cpu = target.platform.cpu;
     if target.is_msvc() {
@@ -69,8 +69,8 @@ pub(crate) fn unlinkable(target: &Target, message: &str) -> Vec<u8> {
     archive_of(&[member("first.o"), member("second.o")])
 }
 
-/// An archive that leaves the `CUDA_VERSION` of a static runtime in the program, where the run-time loader reads it.
-/// `unique` must differ between the archives of one link.
+/// An archive that leaves the `CUDA_VERSION` of a static runtime in the program, where the run-time
+/// loader reads it. `unique` must differ between the archives of one link.
 pub(crate) fn runtime_note(target: &Target, cuda_version: u32, unique: &str) -> Vec<u8> {
     let cpu = target.platform.cpu;
     if target.is_windows() {

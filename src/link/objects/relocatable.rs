@@ -56,8 +56,8 @@ impl ElfObject {
         }
     }
 
-    /// An object whose sections form one COMDAT group: of all groups with this name, a linker keeps one.
-    /// The name is also a local symbol at the start of `first`.
+    /// An object whose sections form one COMDAT group: of all groups with this name, a linker keeps
+    /// one. The name is also a local symbol at the start of `first`.
     pub(super) fn group(cpu: Cpu, name: &str, first: Section) -> (Self, SectionIndex, SymbolIndex) {
         const GRP_COMDAT: u32 = 1;
         let mut object = Self::new(cpu);

@@ -9,7 +9,8 @@ use crate::object::elf::format::{
 };
 use crate::target::Cpu;
 
-/// A shared library that exports `functions` to a linker. It has no segments, so no loader can ever load it.
+/// A shared library that exports `functions` to a linker. It has no segments, so no loader can ever
+/// load it.
 pub(crate) fn shared_stub(cpu: Cpu, soname: &str, functions: &[String]) -> Vec<u8> {
     const STRINGS_INDEX: u32 = 1;
     const CODE_INDEX: u16 = 4;
@@ -78,8 +79,8 @@ pub(crate) fn empty_functions(cpu: Cpu, names: &[String]) -> Vec<u8> {
     archive_of(&members)
 }
 
-/// An archive whose one object defines `handle` as a pointer to `symbol`. A link that asks for the handle therefore needs
-/// the library that has the symbol.
+/// An archive whose one object defines `handle` as a pointer to `symbol`. A link that asks for the
+/// handle therefore needs the library that has the symbol.
 pub(crate) fn references(cpu: Cpu, handle: &str, symbol: &str) -> Vec<u8> {
     const R_X86_64_64: u32 = 1;
     const R_PPC64_ADDR64: u32 = 38;

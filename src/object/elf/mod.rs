@@ -26,7 +26,6 @@ pub(crate) struct Dynamic {
     pub rpath: Option<String>,
     /// `DT_RUNPATH`, which serves this file alone, and hides `rpath`.
     pub runpath: Option<String>,
-    pub run_paths: Vec<String>,
 }
 
 /// Reads the dynamic segment. A file that has none, such as a DLL, says nothing.
@@ -105,7 +104,8 @@ impl<'a> ElfFile<'a> {
         matches!(self.header.e_type, format::ET_EXEC | format::ET_DYN)
     }
 
-    /// The length that the headers promise: the end of their own tables and of all that a loader maps.
+    /// The length that the headers promise: the end of their own tables and of all that a loader
+    /// maps.
     pub(super) fn promised_length(&self) -> u64 {
         let header = &self.header;
         let segment_table = u64::from(header.e_phnum) * ProgramHeader::SIZE as u64;
@@ -145,7 +145,8 @@ impl<'a> ElfFile<'a> {
         let strings = offset_of(&segments, strings.d_val)?;
         let mut dynamic = Dynamic::default();
         for entry in &entries {
-            // The table also holds every symbol's name, which can be megabytes, so it is not read whole.
+            // The table also holds every symbol's name, which can be megabytes, so it is not read
+            // whole.
             let text = || {
                 let offset = strings.checked_add(entry.d_val)?;
                 self.reader.string(offset, STRING_LIMIT)
@@ -158,8 +159,6 @@ impl<'a> ElfFile<'a> {
                 _ => {}
             }
         }
-        dynamic.run_paths.extend(dynamic.rpath.clone());
-        dynamic.run_paths.extend(dynamic.runpath.clone());
         Some(dynamic)
     }
 

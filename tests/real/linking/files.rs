@@ -6,7 +6,8 @@ use super::shared_library;
 use crate::support::package::program_calling;
 use crate::support::*;
 
-/// `libouter` needs `libinner` beside it, and the toolkit's NVRTC. Its run path leads only to the first.
+/// `libouter` needs `libinner` beside it, and the toolkit's NVRTC. Its run path leads only to the
+/// first.
 fn two_libraries(tree: &Tree) {
     let inner = shared_library(
         tree,
@@ -60,7 +61,8 @@ fn a_run_path_leads_to_it_whichever_call_comes_first() {
 #[test]
 fn a_static_library_gets_the_runtime() {
     let tree = Tree::new();
-    let source = "int cudaRuntimeGetVersion(int *); int own(int *version) { return cudaRuntimeGetVersion(version); }";
+    let source = "int cudaRuntimeGetVersion(int *);
+        int own(int *version) { return cudaRuntimeGetVersion(version); }";
     tree.write("own/own.c", source);
     let mut shell = clean_command("sh");
     shell.args(["-c", "gcc -fPIC -c own.c && ar rcs libown.a own.o"]);

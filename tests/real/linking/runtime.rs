@@ -108,7 +108,8 @@ fn the_named_form_decides_before_and_after_a_default() {
 fn a_shared_library_that_imports_the_runtime_shares_it_with_the_program() {
     let tree = Tree::new();
     let runtime = installed("conda-12.9").join("lib/libcudart.so.12");
-    let source = "int cudaDriverGetVersion(int *); int ask(int *version) { return cudaDriverGetVersion(version); }";
+    let source = "int cudaDriverGetVersion(int *);
+        int ask(int *version) { return cudaDriverGetVersion(version); }";
     shared_library(
         &tree,
         "own/libasker.so.1",
@@ -179,4 +180,32 @@ fn kernels_are_refused_beside_a_static_c_library() {
         &["crt-static"],
     );
     assert_eq!(linked(&cuda), "");
+}
+
+#[test]
+fn a_static_library_names_what_the_c_link_must_add() {
+    let tree = Tree::new();
+    let cuda = tree.real("wheels-13.0", &[]);
+    cuda.link(["cudart"]).unwrap();
+    let source = r#"
+        unsafe extern "C" { fn cudaRuntimeGetVersion(version: &mut i32) -> i32; }
+        #[unsafe(no_mangle)]
+        extern "C" fn version() -> i32 {
+            let mut version = 0;
+            unsafe { cudaRuntimeGetVersion(&mut version) };
+            version
+        }"#;
+    let mut rustc = tree.rustc("rustc", &cuda, source);
+    let printed = succeed(rustc.args(["--crate-type=staticlib", "--print=native-static-libs"]));
+    let (_, list) = printed.split_once("native-static-libs: ").unwrap();
+
+    let main = "int version(void); int main(void) { return version() != 13000; }";
+    let runtime = cuda.static_lib("cudart").unwrap();
+    let mut gcc = clean_command("gcc");
+    gcc.arg(tree.write("main.c", main))
+        .arg(tree.path("program"));
+    gcc.arg("-L").arg(runtime.path().parent().unwrap());
+    gcc.args(list.lines().next().unwrap().split(' '));
+    succeed(gcc.arg("-o").arg(tree.path("c_program")));
+    succeed(&mut clean_command(tree.path("c_program")));
 }

@@ -11,7 +11,8 @@ const CUDA_13: &str = "conda-13.1-static";
 /// A library, and functions that show its closure to be whole.
 struct Case {
     library: &'static str,
-    /// Writes a number, which needs no GPU. One that ends in `Property` is asked for the major version.
+    /// Writes a number, which needs no GPU. One that ends in `Property` is asked for the major
+    /// version.
     getter: &'static str,
     /// They are not called, but pull in real code.
     others: &'static [&'static str],
@@ -172,7 +173,9 @@ fn the_demangler_and_the_profiler_host_work() {
     let source = r#"
         use std::ffi::{CStr, c_char};
         unsafe extern "C" {
-            fn __cu_demangle(name: *const c_char, buffer: usize, length: usize, status: &mut i32) -> *const c_char;
+            fn __cu_demangle(
+                name: *const c_char, buffer: usize, length: usize, status: &mut i32,
+            ) -> *const c_char;
             fn NVPW_InitializeHost(parameters: &mut [usize; 2]) -> i32;
         }
         fn main() {

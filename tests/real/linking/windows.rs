@@ -93,3 +93,18 @@ fn the_gnu_target_links_dlls_and_refuses_two_toolkits() {
         "{text}"
     );
 }
+
+#[test]
+fn a_dll_that_is_cut_short_is_refused() {
+    let tree = Tree::new();
+    let whole = installed("windows-13.0").join("nvidia/cu13/bin/x86_64/cudart64_13.dll");
+    let whole = std::fs::read(whole).unwrap();
+    tree.write("cut/cudart64_13.dll", &whole[..whole.len() / 2]);
+    let variables = [("TARGET", WINDOWS), ("CUDA_BUILD_CUDART_DIR", "@cut")];
+    let cuda = tree.real("windows-13.0", &variables);
+    assert_refused(
+        cuda.dynamic_lib("cudart"),
+        ErrorKind::NotFound,
+        &["is cut short"],
+    );
+}
