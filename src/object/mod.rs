@@ -111,6 +111,7 @@ pub(crate) fn check(path: &Path, kind: Kind, wanted: Platform) -> Result<(), Unf
 /// describe without looking, and the first touch of a page past the file's end raises SIGBUS.
 ///
 /// The error is a phrase that can follow the file's name.
+#[cfg(any(feature = "kernels", feature = "runtime"))]
 pub(crate) fn check_whole(path: &Path) -> Result<(), String> {
     let reader = Reader::open(path)?;
     check_length(&reader, format_of(&reader))

@@ -13,7 +13,7 @@ fn own_program() -> std::path::PathBuf {
 fn a_program_tells_its_kind_and_imports() {
     assert_eq!(kind_of(&own_program()), Some(Kind::Program));
     assert!(imports(&own_program()).contains(&"libc.so.6".to_owned()));
-    assert_eq!(check_whole(&own_program()), Ok(()));
+    assert!(check(&own_program(), Kind::Shared, Target::native().platform).is_ok());
 }
 
 #[test]

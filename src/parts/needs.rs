@@ -9,6 +9,7 @@ use crate::target::Target;
 use crate::version;
 
 /// One of the catalogue's libraries that another one loads.
+#[cfg(feature = "runtime")]
 pub(crate) struct Need {
     pub library: &'static LibraryInfo,
     /// Whether the file imports it, and so cannot be loaded without it. Else it is opened by name
@@ -48,6 +49,7 @@ pub(crate) fn opened_by(library: &LibraryInfo) -> Vec<&'static LibraryInfo> {
 }
 
 /// The catalogue's libraries that the shared library at `path` loads, the required ones first.
+#[cfg(feature = "runtime")]
 pub(crate) fn of(library: &LibraryInfo, path: &Path) -> Vec<Need> {
     let mut needs: Vec<Need> = Vec::new();
     for (others, is_required) in [(imported_by(path), true), (opened_by(library), false)] {
