@@ -26,6 +26,18 @@ pub(super) fn update_all(
     updaters: &[Updater],
     outputs: &[PathBuf],
 ) -> Result<()> {
+    let updated = look_up_and_run(call, runner, updaters, outputs);
+    // A script that goes on after an error must run again when the source is mended.
+    let watched = updaters.iter().try_for_each(Updater::finish);
+    updated.and(watched)
+}
+
+fn look_up_and_run(
+    call: &Call,
+    runner: &mut Runner,
+    updaters: &[Updater],
+    outputs: &[PathBuf],
+) -> Result<()> {
     let mut tasks = Vec::new();
     for (source, output) in call.plan.sources.iter().zip(outputs) {
         let updater = &updaters[source.group];
@@ -54,16 +66,18 @@ pub(super) fn update_all(
         let slots = TaskSlots { call, task, job };
         let outcome = task.updater.update(&task.stale, &slots, job.stop)?;
 
-        let result = match outcome.work {
+        let mut result = match outcome.work {
             Work::Compiled => format!("compiled {source} in {:.1?}", started.elapsed()),
             _ => format!("reused {source}: its preprocessed text is the same"),
         };
+        if job.ptxas_threads() > 1 {
+            result += &format!(", with ptxas on {} threads", job.ptxas_threads());
+        }
         let count = finished.fetch_add(1, Ordering::Relaxed) + 1;
         call.progress(&format!("[{count}/{}] {result}", tasks.len()));
         report(call, task.source, &outcome);
         Ok(())
-    })?;
-    updaters.iter().try_for_each(Updater::finish)
+    })
 }
 
 fn report(call: &Call, source: &Path, outcome: &Outcome) {

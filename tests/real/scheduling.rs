@@ -107,8 +107,13 @@ fn free_slots_go_to_ptxas_and_change_no_code() {
                 .unwrap()[0];
             let ptx = succeed(cuobjdump().arg("--dump-ptx").arg(fatbin));
             assert!(!ptx.contains("split"), "the driver must not get the option");
+            let has_three_threads = progress(&cuda).contains("ptxas on 3 threads");
+            // From CUDA 13 on, ptxas notes the options that it really got.
+            if cuda.version().major >= 13 {
+                assert_eq!(read(fatbin).contains("-split-compile 3"), has_three_threads);
+            }
             Built {
-                has_three_threads: read(fatbin).contains("-split-compile 3"),
+                has_three_threads,
                 code: machine_code(&succeed(cuobjdump().arg("--dump-elf").arg(fatbin))),
             }
         };
@@ -209,7 +214,7 @@ fn the_log_is_written_while_the_compiler_runs() {
         &read(&copy),
         &["0 of 1 kernel files", "s compiling", "a.cu"],
     );
-    assert_has(&read(&log), &["[1/1] compiled", "--ptx"]);
+    assert_has(&read(&log), &["[1/1] compiled", " -ptx "]);
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use std::ffi::OsString;
 use std::process::Command;
-use std::sync::Mutex;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 
 use super::schedule::Purpose;
 use super::slots::{Loan, Rival, Slots};
@@ -16,6 +16,7 @@ pub(in crate::kernels) struct Job<'a> {
     slots: Slots,
     rival: Mutex<Option<Rival>>,
     borrowed: Mutex<Option<Loan>>,
+    ptxas_threads: Arc<AtomicUsize>,
     _own_slot: Loan,
 }
 
@@ -26,6 +27,7 @@ impl<'a> Job<'a> {
             slots: slots.clone(),
             rival: Mutex::new(Some(slots.may_ask_for(Purpose::Architectures))),
             borrowed: Mutex::new(None),
+            ptxas_threads: Arc::new(AtomicUsize::new(1)),
             _own_slot: slots.own(),
         }
     }
@@ -43,6 +45,11 @@ impl<'a> Job<'a> {
         held
     }
 
+    /// The most threads that one of this job's `ptxas` has had.
+    pub(in crate::kernels) fn ptxas_threads(&self) -> usize {
+        self.ptxas_threads.load(Ordering::Relaxed)
+    }
+
     /// Lets each `ptxas` of this `nvcc` use the slots that are free when it starts, until the
     /// result is dropped. `flags` is the user's own value of `PTXAS_FLAGS`.
     #[cfg(target_os = "linux")]
@@ -51,8 +58,10 @@ impl<'a> Job<'a> {
         nvcc: &mut Command,
         flags: OsString,
     ) -> Box<dyn Send> {
+        let most_threads = Arc::clone(&self.ptxas_threads);
+        let lender = super::ptxas::Lender::attach(nvcc, flags, self.slots.clone(), most_threads);
         // If that cannot be set up, `ptxas` runs on the job's own slot.
-        Box::new(super::ptxas::Lender::attach(nvcc, flags, self.slots.clone()).ok())
+        Box::new(lender.ok())
     }
 
     /// Without a shell, the option could not be kept out of those that are embedded for the driver.

@@ -16,6 +16,8 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -41,17 +43,19 @@ pub(super) struct Lender {
 }
 
 impl Lender {
-    /// `flags` is the user's own value of `PTXAS_FLAGS`.
+    /// `flags` is the user's own value of `PTXAS_FLAGS`. `most_threads` is raised to what is granted.
     pub(super) fn attach(
         nvcc: &mut Command,
         mut flags: OsString,
         slots: Slots,
+        most_threads: Arc<AtomicUsize>,
     ) -> io::Result<Self> {
         let (socket, theirs) = UnixStream::pair()?;
         socket.set_read_timeout(Some(END_CHECK))?;
         let ours = socket.try_clone()?;
         let rival = slots.may_ask_for(Purpose::Ptxas);
-        let thread = thread::Builder::new().spawn(move || serve(&ours, &slots, rival))?;
+        let thread =
+            thread::Builder::new().spawn(move || serve(&ours, &slots, rival, &most_threads))?;
         flags.push(format!(
             " `echo $$ >&0; dd bs={ANSWER_SIZE} count=1 2>/dev/null`"
         ));
@@ -76,11 +80,11 @@ impl Drop for Lender {
 struct Borrower {
     /// Its directory in `/proc`.
     process: PathBuf,
-    loan: Loan,
+    _loan: Loan,
 }
 
 /// Each question is a line with the process id of the shell that asks.
-fn serve(mut socket: &UnixStream, slots: &Slots, rival: Rival) {
+fn serve(mut socket: &UnixStream, slots: &Slots, rival: Rival, most_threads: &AtomicUsize) {
     let mut questions = BufReader::new(socket);
     let mut borrowers: Vec<Borrower> = Vec::new();
     let mut rival = Some(rival);
@@ -97,10 +101,14 @@ fn serve(mut socket: &UnixStream, slots: &Slots, rival: Rival) {
         let mut answer = String::new();
         if ptx_size(&process).is_some_and(|size| size >= LARGE_PTX) {
             let loan = slots.borrow(MOST_THREADS - 1, Purpose::Ptxas);
-            let borrower = Borrower { process, loan };
-            if borrower.loan.count() > 0 {
-                answer = format!("--split-compile={}", borrower.loan.count() + 1);
-                borrowers.push(borrower);
+            let threads = loan.count() + 1;
+            if threads > 1 {
+                answer = format!("--split-compile={threads}");
+                most_threads.fetch_max(threads, Ordering::Relaxed);
+                borrowers.push(Borrower {
+                    process,
+                    _loan: loan,
+                });
             }
         }
         // The shell drops the newlines at the end.

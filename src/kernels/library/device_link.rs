@@ -9,6 +9,7 @@ use crate::catalog;
 use crate::error::Result;
 use crate::kernels::backend;
 use crate::kernels::call::NvccGroup;
+use crate::kernels::log::Reporter;
 use crate::parts::guard;
 use crate::sys::paths;
 use crate::toolchain::{Arch, Nvcc, Output};
@@ -77,6 +78,15 @@ impl DeviceLink {
         inputs
     }
 
+    /// With LTO the machine code is made at the link, and `nvlink` itself tells nothing of it.
+    pub(super) fn reporter(&self) -> Reporter {
+        if self.nvcc.options.has_lto() {
+            Reporter::Ptxas
+        } else {
+            Reporter::Nvlink
+        }
+    }
+
     /// Writes `product`, and gives what `nvlink` printed.
     pub(super) fn run(
         &self,
@@ -93,7 +103,10 @@ impl DeviceLink {
         let mut command =
             self.nvcc
                 .device_link_command(build, &self.archs, &inputs, product, scratch)?;
-        command.arg("--resource-usage");
+        command.arg(match self.reporter() {
+            Reporter::Ptxas => "-Xptxas=-v",
+            Reporter::Nvlink => "--resource-usage",
+        });
 
         let summary = format!("the device link of {name} failed");
         let printed = backend::run_tool(build, command, &summary, product, stop)?;

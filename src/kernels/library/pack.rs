@@ -14,7 +14,6 @@ use crate::kernels::cache::Cache;
 use crate::kernels::cache::digest::{self, Digest};
 use crate::kernels::call::Call;
 use crate::kernels::jobs::Runner;
-use crate::kernels::log::Reporter;
 use crate::object;
 use crate::sys::{files, paths};
 
@@ -60,14 +59,13 @@ impl Library<'_> {
             })?;
         }
 
-        let printed = fs::read_to_string(&link_log).unwrap_or_default();
-        let (messages, kernels) = usage::parse(&printed);
-        call.log.warnings(&call.build.cargo, &messages);
-        call.log.usage(
-            Path::new(paths::name_of(archive)),
-            &kernels,
-            Reporter::Nvlink,
-        );
+        if let Some(device_link) = self.device_link {
+            let printed = fs::read_to_string(&link_log).unwrap_or_default();
+            let (messages, kernels) = usage::parse(&printed);
+            let name = Path::new(paths::name_of(archive));
+            call.log.warnings(&call.build.cargo, &messages);
+            call.log.usage(name, &kernels, device_link.reporter());
+        }
         Ok(())
     }
 

@@ -64,8 +64,11 @@ fn failures_show_the_compilers_words_and_then_the_cause() {
 #[test]
 fn a_killed_compiler_is_put_down_to_memory() {
     let tree = Tree::new();
-    tree.script("killed", "kill -9 $$");
-    let cuda = new_run(&tree, &[("CUDA_BUILD_WRAPPER", "@killed")]);
+    tree.script(
+        "g++",
+        r#"case "$*" in *a.cu*) kill -9 $$ ;; esac; exec /usr/bin/g++ "$@""#,
+    );
+    let cuda = new_run(&tree, &[("NVCC_CCBIN", "@g++")]);
     let killed = cuda.kernels().file(tree.write("a.cu", "")).ptx();
     assert_refused(killed, CompilerFailed, &["memory", "CUDA_BUILD_JOBS=1"]);
 }

@@ -16,7 +16,8 @@ fn two_generations(tree: &Tree, kernels: &mut Kernels) {
     let marlin = "#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800 || TILE != 16 || !FLAGGED
         #error
         #endif
-        __global__ void marlin() {}";
+        __global__ void marlin() {}
+        void launch_marlin() { marlin<<<1, 1>>>(); }";
     tree.write("k/plain.cu", plain);
     tree.write("k/ampere/marlin.cu", marlin);
     kernels.dir(tree.path("k")).define("TILE", "8");

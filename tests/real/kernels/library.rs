@@ -3,7 +3,7 @@
 use cuda_build::Cudart;
 use cuda_build::ErrorKind::{CompilerFailed, Incompatible};
 
-use super::{embedded, new_run, read};
+use super::{new_run, read};
 use crate::support::package::program_calling;
 use crate::support::*;
 
@@ -46,7 +46,12 @@ fn device_code_calls_across_files_and_lto_inlines_it() {
         assert_has(&symbols, &["_Z3usePi"]);
         assert_eq!(symbols.contains("_Z5twicei"), !lto, "{symbols}");
         // `80` promises PTX, for later GPUs.
-        assert!(embedded(&program)[1].contains("80"), "{name} {lto}");
+        let ptx = succeed(
+            cuobjdump()
+                .args(["--all-fatbin", "--dump-ptx"])
+                .arg(&program),
+        );
+        assert_has(&ptx, &[".target sm_80", ".entry _Z3usePi"]);
         assert_has(
             &read(tree.path("out/cuda-build/usage.txt")),
             &["libcalls.a: _Z3usePi"],

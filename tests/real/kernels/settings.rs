@@ -81,7 +81,7 @@ fn one_call_adds_all_directories_of_an_add_on() {
     tree.write("cutlass/include/cutlass/cutlass.h", "");
     tree.write("cutlass/tools/util/include/cutlass/util/host_tensor.h", "");
     let source = "#include <cutlass/cutlass.h>\n#include <cutlass/util/host_tensor.h>";
-    let mut kernels = new_run(&tree, &[("CUTLASS_DIR", "@cutlass")]).kernels();
+    let mut kernels = new_run(&tree, &[("CUDA_BUILD_CUTLASS_DIR", "@cutlass")]).kernels();
     kernels.file(tree.write("gemm.cu", source));
     assert_refused(kernels.ptx(), CompilerFailed, &[".headers([\"cutlass\"])"]);
     kernels.headers(["cutlass"]).ptx().unwrap();
