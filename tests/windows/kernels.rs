@@ -209,3 +209,26 @@ fn two_device_links_each_register_their_own_code() {
         lists[0].contains(&"right_kernel")
     );
 }
+
+/// A command line has at most 32767 characters.
+#[test]
+fn a_library_may_have_more_objects_than_fit_on_a_command_line() {
+    let tree = Tree::new();
+    let empty = tree.path("empty.obj");
+    let mut compile = clean_command(cl());
+    compile.arg("/c").arg(tree.write("empty.c", ""));
+    succeed(compile.arg(format!("/Fo{}", empty.display())));
+
+    let cuda = probe(&tree, &[]);
+    let mut kernels = cuda.kernels();
+    kernels
+        .file(write_kernel(&tree, "#define VALUE 7"))
+        .relocatable(true);
+    for number in 0..250 {
+        kernels.object(tree.link(&format!("objects/{number:0>100}.obj"), &empty));
+    }
+    kernels.compile("k").unwrap();
+
+    let printed = link_and_run(&tree, &[&cuda], &program_calling(&["value"]));
+    assert_eq!(printed.trim(), "value 0 7");
+}
