@@ -31,6 +31,12 @@ vendor_packages() {
     cp "$checkout/Cargo.lock" "$vendor/.Cargo.lock"
 }
 
+# Windows cannot delete a DLL that is loaded, so tests leave some of their files behind.
+remove_old_trees() {
+    find "$machine"/prefix/drive_c/users/*/Temp "$machine/prefix/dosdevices/unc/server/share" \
+        -mindepth 1 -maxdepth 1 -mmin +60 -exec rm -rf {} +
+}
+
 # One test runs the command as `cargo install --features cli` builds it.
 build_command_alone() {
     local built=$target/x86_64-pc-windows-msvc
@@ -51,6 +57,7 @@ cargo)
     ;;
 test)
     cd "$checkout"
+    remove_old_trees
     vendor_packages
     build_command_alone
     cross_cargo test --all-features --lib --test hollow --test windows -- "$@"

@@ -1,5 +1,6 @@
 //! Choosing MSVC, and what it is told.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
@@ -18,7 +19,10 @@ fn install_visual_studio(tree: &Tree, release: &str, toolset: &str) {
     let vc = tree.path(&format!(
         "Program Files/Microsoft Visual Studio/{release}/Community/VC"
     ));
-    link_all(&real.join(TOOLSET), &vc.join(r"Tools\MSVC").join(toolset));
+    for dir in ["bin", "include"] {
+        let copy = vc.join(r"Tools\MSVC").join(toolset).join(dir);
+        link_all(&real.join(TOOLSET).join(dir), &copy);
+    }
     link_all(&real.join(r"VC\Auxiliary"), &vc.join("Auxiliary"));
     let default = vc.join(r"Auxiliary\Build\Microsoft.VCToolsVersion.default.txt");
     fs::remove_file(&default).unwrap();
@@ -179,17 +183,20 @@ fn cmake_is_told_the_toolset_and_gets_forward_slashes() {
         .unwrap();
 
     let root = text(&root).replace('\\', "/");
-    let lines: Vec<String> = defines
-        .iter()
-        .map(|(name, value)| format!("{name}={value}"))
-        .collect();
-    let all = lines.join("\n");
-    assert_has(
-        &all,
-        &[
-            &format!("CMAKE_CUDA_COMPILER={root}/bin/nvcc.exe"),
-            &format!("cuda={root}"),
-        ],
+    let defines: BTreeMap<String, String> = defines.into_iter().collect();
+    assert_eq!(
+        defines["CMAKE_CUDA_COMPILER"],
+        format!("{root}/bin/nvcc.exe")
     );
-    assert!(!all.contains('\\'), "{all}");
+    assert!(
+        defines.values().all(|value| !value.contains('\\')),
+        "{defines:?}"
+    );
+    // The `cmake` crate passes `-T` itself, and CMake refuses a variable that differs from it.
+    assert!(!defines.contains_key("CMAKE_GENERATOR_TOOLSET"));
+    let script = fs::read_to_string(&defines["CMAKE_PROJECT_INCLUDE_BEFORE"]).unwrap();
+    assert_has(
+        &script,
+        &["CMAKE_GENERATOR_TOOLSET", &format!("cuda={root}")],
+    );
 }

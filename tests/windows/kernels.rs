@@ -110,17 +110,10 @@ fn the_headers_of_msvc_are_not_watched_whole() {
     cuda.kernels().file(source).ptx().unwrap();
 
     let mut watched = said(&cuda, "rerun-if-changed");
-    watched.retain(|path| path.to_lowercase().contains("visual studio"));
-    assert!(
-        !watched.is_empty(),
-        "an update of the compiler must be noticed"
-    );
+    watched.retain(|path| path.contains("Visual Studio"));
+    assert_has(&watched.join("\n"), &["cl.exe", "stdint.h"]);
     for path in &watched {
-        let is_header = path.to_lowercase().contains("include");
-        assert!(
-            !is_header && fs::metadata(path).unwrap().is_file(),
-            "{watched:?}"
-        );
+        assert!(fs::metadata(path).unwrap().is_file(), "{path}");
     }
 }
 
@@ -128,16 +121,16 @@ fn the_headers_of_msvc_are_not_watched_whole() {
 fn an_unchanged_source_comes_from_the_cache() {
     let tree = Tree::new();
     let source = write_kernel(&tree, "#define VALUE 7001");
-    let run = || {
-        let cuda = probe(&tree, &[]);
+    let run = |out: &str| {
+        fs::create_dir(tree.path(out)).unwrap();
+        let cuda = probe(&tree, &[("OUT_DIR", &tree.text(out))]);
         assert_stores(cuda.kernels().file(&source), 7001);
         progress(&cuda)
     };
-    assert_has(&run(), &["compiling"]);
+    assert_has(&run("debug"), &["compiling"]);
 
-    fs::remove_dir_all(tree.path("out")).unwrap();
     write_kernel(&tree, "#define VALUE 7001 // a comment");
-    let second = run();
+    let second = run("release");
     assert!(!second.contains("compiling"), "{second}");
 }
 

@@ -102,6 +102,34 @@ fn spaces_and_letters_of_the_code_page_work() {
 }
 
 #[test]
+fn nvrtc_takes_any_letters_in_the_name_of_an_include() {
+    let tree = Tree::new();
+    tree.write("package/José/山田.h", "#define VALUE 7001");
+    let source = write_kernel(&tree, r#"#include "José\山田.h""#);
+    assert_stores(
+        probe(&tree, &[])
+            .kernels()
+            .compiler(Compiler::Nvrtc)
+            .file(source),
+        7001,
+    );
+}
+
+#[test]
+fn a_temporary_directory_outside_the_code_page_is_no_obstacle() {
+    let tree = Tree::new();
+    let source = write_kernel(&tree, "#define VALUE 7001");
+    fs::create_dir(tree.path("山田")).unwrap();
+    let temp = tree.text("山田");
+    assert_stores(
+        probe(&tree, &[("TEMP", &temp), ("TMP", &temp)])
+            .kernels()
+            .file(source),
+        7001,
+    );
+}
+
+#[test]
 fn quotes_and_other_punctuation_work() {
     let tree = Tree::new();
     Home::at(tree.path("O'Brien $1 #2")).check_all_works();

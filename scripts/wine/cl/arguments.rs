@@ -49,11 +49,11 @@ fn all_words() -> Vec<String> {
     words
 }
 
-/// The device link hands files to `#include` in macros, as in `FATBINFILE="C:\\a.c"`.
+/// The device link hands files to `#include` in macros, as in `FATBINFILE="C:/a.c"`.
 fn macro_for_linux(definition: &str) -> String {
     match definition.split_once("FILE=\"") {
         Some((name, quoted)) => {
-            let path = quoted.trim_end_matches('"').replace(r"\\", r"\");
+            let path = quoted.trim_end_matches('"').replace('/', r"\");
             format!("-D{name}FILE=\"{}\"", linux_path(path))
         }
         None => format!("-D{definition}"),

@@ -114,6 +114,21 @@ fn as_from_cl(text: &[u8]) -> Vec<u8> {
     result
 }
 
+/// clang also has the linker keep each variable that it was told to keep, which `cl.exe` does not.
+fn drop_include_directives(object: &mut [u8]) {
+    const DIRECTIVE: &[u8] = b" /INCLUDE:";
+    for start in 0..object.len() {
+        if object[start..].starts_with(DIRECTIVE) {
+            let word = &mut object[start + 1..];
+            let length = word
+                .iter()
+                .take_while(|byte| byte.is_ascii_graphic())
+                .count();
+            word[..length].fill(b' ');
+        }
+    }
+}
+
 fn main() -> io::Result<()> {
     let arguments = Arguments::read();
     if !arguments.has("-nologo") {
@@ -144,6 +159,12 @@ fn main() -> io::Result<()> {
     if let (0, Some(file)) = (answer.status, arguments.value("-Fi")) {
         let file = windows_path(file);
         fs::write(&file, as_from_cl(&fs::read(&file)?))?;
+    }
+    if let (0, Some(file)) = (answer.status, arguments.value("-Fo")) {
+        let file = windows_path(file);
+        let mut object = fs::read(&file)?;
+        drop_include_directives(&mut object);
+        fs::write(&file, object)?;
     }
     // With `/Zi`, debug information goes to one file for all compilers in this directory.
     if arguments.last_of(&["-Zi", "-Z7"]) == Some("-Zi") && !is_preprocessing {
