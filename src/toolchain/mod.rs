@@ -26,5 +26,5 @@ pub(crate) use host::{Family, HostCompiler, host_compiler};
 pub(crate) use nvcc::Nvcc;
 #[cfg(feature = "kernels")]
 pub(crate) use nvcc::program_digest;
-pub(crate) use options::{NvrtcOptions, Options, checked_path, for_host};
+pub(crate) use options::{Options, checked_path};
 pub(crate) use settings::{Output, Settings};

@@ -2,6 +2,11 @@
 
 use std::path::PathBuf;
 
+use semver::Version;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::version;
+
 /// The kind of file that a compile makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Output {
@@ -25,6 +30,20 @@ impl Output {
 
     pub(crate) fn has_one_arch(self) -> bool {
         !matches!(self, Self::Object | Self::Fatbin)
+    }
+
+    /// Refuses an output that the compilers of this release cannot write.
+    pub(super) fn check_release(self, toolkit: &Version) -> Result<()> {
+        // A version of 0 is an unknown one.
+        if self != Self::LtoIr || !(1..12).contains(&toolkit.major) {
+            return Ok(());
+        }
+        let summary = format!(
+            "CUDA {} cannot write LTO IR to a file",
+            version::release(toolkit)
+        );
+        Err(Error::new(ErrorKind::NotAvailable, summary)
+            .help("use CUDA 12 or later, which also has nvJitLink to link such files"))
     }
 
     /// The option that makes `nvcc` stop at this output.

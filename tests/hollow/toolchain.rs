@@ -148,11 +148,11 @@ fn each_compiler_is_asked_once_in_a_script() {
     write_nvcc(
         &tree,
         "opt/cuda/bin/nvcc",
-        &format!("echo nvcc >>{log}; echo sm_80"),
+        &format!("echo nvcc >>'{log}'; echo sm_80"),
     );
     tree.script(
         "host/g++",
-        &format!("echo g++ >>{log}; echo '#define __GNUC__ 12'"),
+        &format!("echo g++ >>'{log}'; echo '#define __GNUC__ 12'"),
     );
     let cuda = tree.probe(&[HOST]).unwrap();
     for name in ["A", "B", "C"] {

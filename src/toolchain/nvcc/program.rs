@@ -17,10 +17,10 @@ use crate::toolchain::host::{self, Family, HostCompiler};
 use crate::toolchain::options::{Options, checked_path, for_host};
 use crate::toolchain::settings::{Output, Settings};
 
-/// The first releases that have `--threads`, `--ltoir`, and a `ptxas` whose code is known to be the
-/// same with any number of threads.
+/// The first release that has `--threads`.
 const HAS_THREADS: (u64, u64) = (11, 2);
-const HAS_LTO_IR: (u64, u64) = (12, 0);
+
+/// The first release whose `ptxas` is known to make the same code with any number of threads.
 const SPLITS_PTXAS: (u64, u64) = (12, 9);
 
 /// The toolkit's `nvcc`, with a host compiler and one set of options.
@@ -136,10 +136,7 @@ impl Nvcc {
                 self.options.has_lto()
             }
             Output::Fatbin => self.options.lto_flag,
-            Output::LtoIr => {
-                self.check_lto_ir()?;
-                true
-            }
+            Output::LtoIr => true,
             Output::Ptx | Output::Cubin => false,
         };
         let mut arguments = self.base.clone();
@@ -163,16 +160,6 @@ impl Nvcc {
         arguments.extend_from_slice(&self.preprocessor);
         arguments.extend(arguments::passed(&self.host, &self.options, &[]));
         Ok(arguments)
-    }
-
-    fn check_lto_ir(&self) -> Result<()> {
-        if self.release >= HAS_LTO_IR {
-            return Ok(());
-        }
-        let (major, minor) = self.release;
-        let summary = format!("the nvcc of CUDA {major}.{minor} cannot write LTO IR to a file");
-        Err(Error::new(ErrorKind::NotAvailable, summary)
-            .help("use CUDA 12 or later, which also has nvJitLink to link such files"))
     }
 
     /// The value for `-x`, where the source's extension would mislead `nvcc`.

@@ -13,6 +13,5 @@ mod table;
 pub(super) use escape::{Search, define_option, include_options, path_item};
 pub(crate) use escape::{checked_path, for_host};
 pub(super) use host_words::Preprocessing;
-pub(crate) use nvrtc::NvrtcOptions;
 pub(crate) use resolved::Options;
 pub(super) use sources::{FLAG_VARIABLES, NamedCompiler};

@@ -125,9 +125,9 @@ impl NvrtcOptions {
     }
 
     fn add_for_ptxas(&mut self, words: Vec<String>) {
-        if !words.is_empty() {
-            self.arguments
-                .push(format!("--ptxas-options={}", words.join(" ")));
+        // NVRTC hands each value on as one argument.
+        for word in words {
+            self.arguments.push(format!("--ptxas-options={word}"));
         }
     }
 

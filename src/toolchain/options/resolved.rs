@@ -227,6 +227,7 @@ impl Options {
         supported: &[u32],
         output: Output,
     ) -> Result<Vec<Arch>> {
+        output.check_release(build.version())?;
         self.architectures.resolve(build, supported, output)
     }
 

@@ -168,6 +168,8 @@ fn a_broken_driver_is_not_taken_for_a_machine_without_gpus() {
             let tree = Tree::new();
             let source = tree.write("driver/d.c", format!("int cuInit() {{ return {status}; }}"));
             let mut gcc = clean_command("gcc");
+            // A driver that needs no C library is taken for a stub.
+            gcc.arg("-Wl,--no-as-needed");
             gcc.args(["-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", "-o"]);
             succeed(gcc.arg(tree.path("driver/libcuda.so.1")).arg(source));
 

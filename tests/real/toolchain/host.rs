@@ -113,7 +113,7 @@ fn code_for_the_native_processor_is_not_shared_with_another() {
     let tree = Tree::new();
     // The same compiler, on a machine whose processor is named in a file.
     let body = format!(
-        "for word; do shift; [ \"$word\" = -march=native ] && word=-march=$(cat {}); \
+        "for word; do shift; [ \"$word\" = -march=native ] && word=-march=$(cat '{}'); \
          set -- \"$@\" \"$word\"; done; exec /usr/bin/g++ \"$@\"",
         tree.text("processor")
     );

@@ -41,11 +41,11 @@ fn the_variables_give_both_compilers_the_same_macros_and_headers() {
         let variables = [
             (
                 "NVCC_PREPEND_FLAGS",
-                "-DGONE -Xcompiler -DHOST=3 -include @forced.h",
+                "-DGONE -Xcompiler -DHOST=3 -include \"@forced.h\"",
             ),
             (
                 "NVCC_APPEND_FLAGS",
-                "-DV=2,W -UGONE --default-stream per-thread -isystem @system",
+                "-DV=2,W -UGONE --default-stream per-thread -isystem \"@system\"",
             ),
         ];
         assert_has(

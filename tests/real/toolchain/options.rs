@@ -72,7 +72,10 @@ fn quotes_commas_and_backslashes_are_read_as_nvcc_reads_them() {
         r#"-I"/MY a" --include-path=/MY2,/MY3 -isystem /MY4"#,
         r#"-Xcompiler "-DMY" --pre-include MY.h"#,
     ] {
-        let file = format!("--options-file {}", tree.write("options", text).display());
+        let file = format!(
+            "--options-file \"{}\"",
+            tree.write("options", text).display()
+        );
         for line in [text, &file] {
             let mut alone = clean_command(wheels_nvcc());
             alone.env("NVCC_APPEND_FLAGS", line);
@@ -117,14 +120,14 @@ fn a_value_that_looks_like_an_option_stays_with_its_own() {
 #[test]
 fn options_that_cannot_be_honoured_are_refused_with_their_origin() {
     let tree = Tree::new();
-    let circle = tree.text("circle");
-    tree.write("circle", format!("-optf {circle}"));
+    let circle = format!("-optf \"{}\"", tree.text("circle"));
+    tree.write("circle", &circle);
     for (line, cause) in [
         ("-o elsewhere", "the builder chooses"),
         ("--cubin", "the builder chooses"),
         ("-rdc=maybe", "neither true nor false"),
         ("-optf missing", "cannot be read"),
-        (&format!("-optf {circle}"), "comes back to itself"),
+        (&circle, "comes back to itself"),
         ("-code sm_80", "needs an `-arch`"),
         ("-gencode arch=compute_90,code=sm_80", "cannot be made from"),
     ] {
@@ -166,14 +169,14 @@ fn debug_goes_with_lto() {
 fn ten_thousand_macros_reach_the_source() {
     let tree = Tree::new();
     let source = "static_assert(MACRO_0 == 0 && MACRO_9999 == 9999 && ON == 1, \"\");
-        #if defined(GONE) || !defined(__CUDA_RUNTIME_API_PER_THREAD_DEFAULT_STREAM)
+        #if defined(GONE) || !defined(cudaMemcpy)
         #error
         #endif";
     let mut kernels = kernels_of(&tree, "wheels-13.0", &[], source);
     for number in 0..10_000 {
         kernels.define(&format!("MACRO_{number}"), &*number.to_string());
     }
-    // `cuda_runtime.h` reads the first of these, so the macros must come before it.
+    // With this, `cuda_runtime.h` makes `cudaMemcpy` a macro, so ours must come before that header.
     kernels.define("CUDA_API_PER_THREAD_DEFAULT_STREAM", None);
     kernels
         .define("ON", None)
@@ -217,15 +220,7 @@ fn kept_files_stay_in_out_dir() {
 #[test]
 fn cuda_11_tells_why_it_has_no_lto_ir() {
     let tree = Tree::new();
-    let nvcc = debian_nvcc();
-    let variables = [
-        (
-            "CUDA_PATH",
-            &*format!("{}/usr", installed("debian-11.8").display()),
-        ),
-        ("NVCC", nvcc.to_str().unwrap()),
-    ];
-    let kernels = kernels_of(&tree, "debian-11.8", &variables, FILL);
+    let kernels = kernels_of(&tree, "wheels-11.8", &[], FILL);
     assert_refused(kernels.lto_ir(), NotAvailable, &["11.8", "CUDA 12"]);
 }
 
