@@ -77,7 +77,7 @@ pub(crate) fn configure(build: &Build, cc: &mut cc::Build) -> Result<HostCompile
     }
     let host = host::select(build, &options)?;
     let flags = flags(build, &host, &options)?;
-    let variables = Variables::new(build, &host);
+    let variables = Variables::new(build, &host)?;
     let path = paths::joined(&variables.path_after(build, paths::dir_of(nvcc)))?;
     build.cargo.watch_installed(nvcc)?;
     build.cargo.watch_installed(&host.path)?;

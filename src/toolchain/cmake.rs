@@ -21,6 +21,15 @@ const RENAMED: [(&str, &str); 4] = [
 /// What Visual Studio's generators need in a toolkit to compile with it.
 const VISUAL_STUDIO_INTEGRATION: &str = "extras/visual_studio_integration";
 
+const TOOLSET_SCRIPT: &str = r#"
+if(CMAKE_GENERATOR MATCHES "^Visual Studio" AND NOT CMAKE_GENERATOR_TOOLSET MATCHES "cuda=")
+  if(CMAKE_GENERATOR_TOOLSET)
+    string(APPEND CMAKE_GENERATOR_TOOLSET ",")
+  endif()
+  string(APPEND CMAKE_GENERATOR_TOOLSET [==[cuda=@ROOT@]==])
+endif()
+"#;
+
 /// A path with forward slashes, as CMake reads a backslash as an escape.
 fn cmake_path(path: &Path) -> Result<String> {
     let path = paths::without_verbatim_prefix(path);
@@ -132,16 +141,17 @@ impl Defines<'_> {
         self.add_further_headers(nvcc)
     }
 
-    /// Visual Studio's generators ignore `CMAKE_CUDA_COMPILER`, and the others refuse a toolset.
+    /// Visual Studio's generators ignore `CMAKE_CUDA_COMPILER`, and take the toolkit from their toolset.
+    /// The other generators refuse a toolset and the `cmake` crate sets its own, so a script adds to it.
     fn add_visual_studio_toolset(&mut self) -> Result<()> {
-        let root = self.build.root();
-        let generator = self.build.cx.setting("CMAKE_GENERATOR");
-        let is_visual_studio = generator.is_none_or(|name| name.value.starts_with("Visual Studio"));
-        if is_visual_studio && root.join(VISUAL_STUDIO_INTEGRATION).is_dir() {
-            let toolset = format!("cuda={},host=x64", cmake_path(root)?);
-            self.add("CMAKE_GENERATOR_TOOLSET", toolset);
+        let (root, cargo) = (self.build.root(), &self.build.cargo);
+        if !root.join(VISUAL_STUDIO_INTEGRATION).is_dir() || cargo.out_dir().is_err() {
+            return Ok(());
         }
-        Ok(())
+        let script = cargo.work_dir("cmake")?.join("toolset.cmake");
+        let text = TOOLSET_SCRIPT.replace("@ROOT@", &cmake_path(root)?);
+        files::write(&script, text.as_bytes())?;
+        self.add_path("CMAKE_PROJECT_INCLUDE_BEFORE", &script)
     }
 
     /// CMake knows only the headers that `nvcc` knows. A toolkit of several prefixes has more.

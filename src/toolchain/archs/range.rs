@@ -6,6 +6,7 @@ use super::local;
 use crate::cargo::Build;
 use crate::error::{Error, ErrorKind, Result};
 use crate::toolchain::arch::{Arch, Code, Level};
+use crate::toolchain::temp_dir;
 use crate::version;
 
 /// The first release whose `nvcc` has `--list-gpu-code`.
@@ -25,6 +26,7 @@ pub(crate) fn supported_archs(build: &Build) -> Result<Vec<u32>> {
     command.arg("--list-gpu-code");
     command.env_remove("NVCC_PREPEND_FLAGS");
     command.env_remove("NVCC_APPEND_FLAGS");
+    command.envs(temp_dir::variables(build, None)?);
     let (succeeded, printed) = match build.answers.ask(command) {
         Ok(answer) => (answer.succeeded, answer.text),
         Err(cause) => (false, cause.to_string()),

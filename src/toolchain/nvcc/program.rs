@@ -89,7 +89,7 @@ impl Nvcc {
             path,
             release: (build.version().major, build.version().minor),
             wrapper: find_wrapper(build)?,
-            variables: Variables::new(build, &host),
+            variables: Variables::new(build, &host)?,
             base: arguments::base(build, &host, &options)?,
             preprocessor: arguments::preprocessor_arguments(build, &options)?,
             macro_header,

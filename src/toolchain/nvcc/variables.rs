@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::cargo::Build;
+use crate::error::Result;
 use crate::sys::paths;
-use crate::toolchain::headers;
 use crate::toolchain::host::HostCompiler;
 use crate::toolchain::options::FLAG_VARIABLES;
+use crate::toolchain::{headers, temp_dir};
 
 /// A directory with one of these headers belongs to a toolkit.
 const TOOLKIT_HEADERS: [&str; 2] = ["cuda.h", "cuda/std/version"];
@@ -22,7 +23,7 @@ pub(in crate::toolchain) struct Variables {
 }
 
 impl Variables {
-    pub(in crate::toolchain) fn new(build: &Build, host: &HostCompiler) -> Self {
+    pub(in crate::toolchain) fn new(build: &Build, host: &HostCompiler) -> Result<Self> {
         let mut variables = Self::default();
         for name in FLAG_VARIABLES {
             variables.changes.push((name.into(), None));
@@ -40,7 +41,10 @@ impl Variables {
         for (name, value) in host.environment.clone() {
             variables.changes.push((name, Some(value)));
         }
-        variables
+        for (name, dir) in temp_dir::variables(build, None)? {
+            variables.changes.push((name.into(), Some(dir.into())));
+        }
+        Ok(variables)
     }
 
     pub(super) fn apply(&self, command: &mut Command) {

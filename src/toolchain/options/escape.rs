@@ -104,8 +104,7 @@ pub(in crate::toolchain) fn include_options(
     Ok(options)
 }
 
-/// On a Windows command line, backslashes escape only where they lead up to a quote.
-/// The end of the text counts as one.
+/// What a Windows command line needs to keep the backslashes before a quote or at the end.
 fn with_backslashes_doubled_before_quotes(text: &str) -> String {
     let mut pieces = Vec::new();
     for piece in text.split('"') {
@@ -130,7 +129,7 @@ pub(in crate::toolchain) fn define_option(define: &str) -> String {
     format!("-D{}", escaped(&for_shell, "\\,\""))
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests {
     use super::super::syntax;
     use super::*;

@@ -43,6 +43,17 @@ fn unescaped(text: &str, is_special: fn(char) -> bool) -> String {
     plain
 }
 
+/// On a Windows command line, backslashes escape only where they lead up to a quote.
+/// The end of the text counts as one.
+fn with_backslashes_halved_before_quotes(text: &str) -> String {
+    let mut pieces = Vec::new();
+    for piece in text.split('"') {
+        let backslashes = piece.len() - piece.trim_end_matches('\\').len();
+        pieces.push(&piece[..piece.len() - backslashes / 2]);
+    }
+    pieces.join("\"")
+}
+
 fn is_comma(character: char) -> bool {
     character == ','
 }
@@ -79,9 +90,12 @@ pub(super) fn macros(value: &str) -> Vec<String> {
     let mut macros = Vec::new();
     for item in split(value, is_comma, true) {
         let item = unescaped(item.trim(), |_| true);
-        // On Unix, `nvcc` then puts it between double quotes for a shell.
-        let shell_escapes = |next| BACKSLASH_ESCAPES && "\\$`".contains(next);
-        macros.push(unescaped(&item, shell_escapes));
+        // `nvcc` then puts it between double quotes on another command line.
+        if cfg!(windows) {
+            macros.push(with_backslashes_halved_before_quotes(&item));
+        } else {
+            macros.push(unescaped(&item, |next| "\\$`".contains(next)));
+        }
     }
     macros
 }

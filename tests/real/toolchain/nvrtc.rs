@@ -21,10 +21,14 @@ fn options_for_host_code_take_their_values_with_them() {
 #[test]
 fn options_for_ptxas_reach_it() {
     let tree = Tree::new();
-    let mut kernels = kernels_of(&tree, WHEELS, &[], FILL);
-    let cubin = kernels.flag("-Xptxas=-O2,-dlcm=cg").cubin().unwrap();
-    let dump = succeed(cuobjdump().arg("--dump-elf").arg(&cubin[0]));
-    assert_has(&dump, &["-O 2", "-dlcm cg"]);
+    let source = "extern \"C\" __global__ void copy(int *p) { *p = p[1]; }";
+    let cubin_with = |flag| {
+        let paths = kernels_of(&tree, WHEELS, &[], source).flag(flag).cubin();
+        fs::read(&paths.unwrap()[0]).unwrap()
+    };
+    let cached_globally = cubin_with("-Xptxas=-O3,--def-load-cache,cg");
+    assert_eq!(cached_globally, cubin_with("-Xptxas=-O3 -dlcm=cg"));
+    assert_ne!(cached_globally, cubin_with("-Xptxas=-O3"));
 }
 
 #[test]

@@ -68,7 +68,7 @@ fn quotes_commas_and_backslashes_are_read_as_nvcc_reads_them() {
     for text in [
         r#"-DMY="x y" -UMY2 -D MY3"#,
         r"-DMY=1,MY2=2\,3",
-        r"-DMY=a\\\\b",
+        r"-DMY=a\\\\\\\\b",
         r#"-I"/MY a" --include-path=/MY2,/MY3 -isystem /MY4"#,
         r#"-Xcompiler "-DMY" --pre-include MY.h"#,
     ] {
