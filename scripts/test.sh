@@ -8,5 +8,8 @@ scripts/toolkits.sh --all
 # The packages that tests build are offline.
 cargo fetch --quiet
 
+# The unit, hollow and documentation tests.
 cargo test --all-features -- "$@"
-cargo test --all-features --test real -- "$@"
+# Many of these wait for their turn at one target directory, so more threads keep the cores busy.
+RUST_TEST_THREADS=${RUST_TEST_THREADS:-$(($(nproc) + 2))} cargo test --all-features --test real -- "$@"
+scripts/wine.sh test "$@"

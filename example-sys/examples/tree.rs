@@ -1,4 +1,5 @@
-//! Prints the versions, compiles a kernel with NVRTC and, on a GPU, runs the dynamic-parallelism kernel.
+//! Prints the versions and compiles a kernel with NVRTC. On a GPU it also runs the kernel that uses
+//! dynamic parallelism.
 
 use std::error::Error;
 use std::ffi::CStr;
@@ -8,51 +9,50 @@ use example_sys::*;
 
 fn error_text(status: cudaError_t) -> String {
     // SAFETY: the runtime returns a static C string for any value.
-    unsafe { CStr::from_ptr(cudaGetErrorString(status)) }
-        .to_string_lossy()
-        .into_owned()
+    let text = unsafe { CStr::from_ptr(cudaGetErrorString(status)) };
+    text.to_string_lossy().into_owned()
 }
 
-fn ptx_size(source: &CStr) -> Result<usize, String> {
-    let (mut program, mut size) = (ptr::null_mut(), 0);
-    // SAFETY: the strings and locals outlive the calls, which all accept a null program, and it is destroyed once.
-    let statuses = unsafe {
-        [
-            nvrtcCreateProgram(
-                &raw mut program,
-                source.as_ptr(),
-                c"fill.cu".as_ptr(),
-                0,
-                ptr::null(),
-                ptr::null(),
-            ),
-            nvrtcCompileProgram(program, 0, ptr::null()),
-            nvrtcGetPTXSize(program, &raw mut size),
-            nvrtcDestroyProgram(&raw mut program),
-        ]
-    };
-    match statuses
-        .iter()
-        .find(|status| **status != nvrtcResult::NVRTC_SUCCESS)
-    {
-        Some(status) => Err(format!("NVRTC failed with {status:?}")),
-        None => Ok(size),
+fn check(status: nvrtcResult) -> Result<(), String> {
+    if status == nvrtcResult::NVRTC_SUCCESS {
+        Ok(())
+    } else {
+        Err(format!("NVRTC failed with {status:?}"))
     }
 }
 
+fn ptx_size(source: &CStr) -> Result<usize, String> {
+    let mut program = ptr::null_mut();
+    let mut size = 0;
+    // SAFETY: the strings and locals outlive the calls, and the program is destroyed once, last.
+    unsafe {
+        check(nvrtcCreateProgram(
+            &raw mut program,
+            source.as_ptr(),
+            c"fill.cu".as_ptr(),
+            0,
+            ptr::null(),
+            ptr::null(),
+        ))?;
+        check(nvrtcCompileProgram(program, 0, ptr::null()))?;
+        check(nvrtcGetPTXSize(program, &raw mut size))?;
+        check(nvrtcDestroyProgram(&raw mut program))?;
+    }
+    Ok(size)
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
-    let (mut version, mut gpus) = (0, 0);
-    // SAFETY: each pointer is to a live integer.
-    let (_, status) = unsafe {
-        (
-            cudaRuntimeGetVersion(&raw mut version),
-            cudaGetDeviceCount(&raw mut gpus),
-        )
-    };
+    let mut version = 0;
+    // SAFETY: the pointer is to a live integer.
+    unsafe { cudaRuntimeGetVersion(&raw mut version) };
     println!("toolkit {}", TOOLKIT_VERSION.unwrap_or("unknown"));
     println!("runtime {}.{}", version / 1000, version % 1000 / 10);
     let size = ptx_size(c"extern \"C\" __global__ void fill(int *out) { out[threadIdx.x] = 7; }")?;
     println!("NVRTC compiled a kernel to {size} bytes of PTX");
+
+    let mut gpus = 0;
+    // SAFETY: the pointer is to a live integer.
+    let status = unsafe { cudaGetDeviceCount(&raw mut gpus) };
     if status != cudaError_t::cudaSuccess || gpus == 0 {
         println!(
             "no GPU, so the kernel is not launched ({})",
@@ -61,7 +61,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Ok(());
     }
 
-    let (depth, mut nodes) = (4, 0);
+    let depth = 4;
+    let mut nodes = 0;
     // SAFETY: the pointer is to a live integer.
     let status = unsafe { count_tree_nodes(depth, &raw mut nodes) };
     if status != cudaError_t::cudaSuccess || nodes != (2 << depth) - 1 {

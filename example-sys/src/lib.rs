@@ -1,6 +1,7 @@
 //! Bindings to the CUDA runtime and NVRTC, and one kernel that uses dynamic parallelism.
 //!
-//! The bindings are generated from the toolkit that the crate is built with, so docs.rs, which has none, omits them.
+//! The bindings are generated from the toolkit that the crate is built with, so docs.rs, which has
+//! none, omits them.
 
 #[cfg(cuda_ge_12)]
 #[allow(

@@ -1,53 +1,49 @@
 //! example-sys, built with Cargo outside the checkout.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::support::package::{LINKERS, assert_does_nothing, dependency};
 use crate::support::*;
 
-/// A copy of example-sys named `<name>-sys`, and the program `name`, which is its example.
-fn example_and_program(tree: &Tree, name: &str) {
-    let example = Path::new(CHECKOUT).join("example-sys");
-    tree.package(
-        &format!("{name}-sys"),
-        "",
-        &format!(
-            "[lib]\nname = 'example_sys'\n[build-dependencies]\n{}",
-            dependency()
-        ),
+fn example(part: &str) -> PathBuf {
+    Path::new(CHECKOUT).join("example-sys").join(part)
+}
+
+/// `job-sys` is a copy of example-sys, and the program `job` is its example.
+fn copy_example(tree: &Tree) {
+    let tail = format!(
+        "[lib]\nname = 'example_sys'\n[build-dependencies]\n{}",
+        dependency()
     );
+    tree.package("job-sys", "", &tail);
+    let parts = ["build.rs", "wrapper.h", "src"].map(example);
     succeed(
         clean_command("cp")
             .arg("-r")
-            .args(["build.rs", "wrapper.h", "src"].map(|part| example.join(part)))
-            .arg(tree.path(&format!("{name}-sys"))),
+            .args(parts)
+            .arg(tree.path("job-sys")),
     );
-    tree.package(
-        name,
-        "",
-        &format!("[dependencies]\n{name}-sys.path = '../{name}-sys'"),
-    );
+
+    tree.package("job", "", "[dependencies]\njob-sys.path = '../job-sys'");
     tree.write(
-        &format!("{name}/src/main.rs"),
-        fs::read(example.join("examples/tree.rs")).unwrap(),
+        "job/src/main.rs",
+        fs::read(example("examples/tree.rs")).unwrap(),
     );
 }
 
 #[test]
 fn the_main_job_works_on_each_kind_of_toolkit_with_each_linker() {
     let tree = Tree::new();
-    example_and_program(&tree, "job");
+    copy_example(&tree);
     for (toolkit, release) in [
         (installed("wheels-13.0"), "13.0"),
         (installed("conda-12.9"), "12.9"),
         (tree.real_installer("cuda"), "12.9"),
     ] {
-        let expected = [
-            &*format!("toolkit {release}.0\nruntime {release}\n"),
-            "bytes of PTX",
-        ];
-        assert_has(&succeed(&mut tree.cargo("job", &toolkit, "run")), &expected);
+        let versions = format!("toolkit {release}.0\nruntime {release}\n");
+        let printed = succeed(&mut tree.cargo("job", &toolkit, "run"));
+        assert_has(&printed, &[&versions, "bytes of PTX"]);
         assert_does_nothing(&mut tree.cargo("job", &toolkit, "build"));
         for linker in LINKERS {
             succeed(&mut tree.cargo("job", &toolkit, &format!("rustc -- {linker}")));
@@ -75,12 +71,9 @@ fn the_fallback_example_starts_without_cuda() {
     tree.package("fallback", "", &package::runtime_dependency());
     tree.write(
         "fallback/src/main.rs",
-        fs::read(Path::new(CHECKOUT).join("example-sys/examples/fallback.rs")).unwrap(),
+        fs::read(example("examples/fallback.rs")).unwrap(),
     );
-    let printed = succeed(
-        tree.cargo("fallback", "", "run")
-            .env("CUDA_VISIBLE_DEVICES", "-1"),
-    );
+    let printed = succeed(&mut tree.cargo("fallback", "", "run"));
     assert_has(
         &printed,
         &["on the CPU: [0, 1, 4, 9,", "because ", "help: "],

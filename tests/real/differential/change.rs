@@ -55,6 +55,13 @@ impl Change {
         }
     }
 
+    pub(super) fn rename(from: &str, to: &str) -> Self {
+        Self::Rename {
+            from: from.to_owned(),
+            to: to.to_owned(),
+        }
+    }
+
     /// The change that would bring this path back to what it is now.
     fn restoring(project: &Project, path: &str) -> Self {
         if let Ok(target) = fs::read_link(project.path(path)) {
@@ -91,11 +98,7 @@ impl Change {
                 vec![undo]
             }
             Self::Rename { from, to } => {
-                let back = Self::Rename {
-                    from: to.clone(),
-                    to: from.clone(),
-                };
-                let undo = vec![back, Self::restoring(project, to)];
+                let undo = vec![Self::rename(to, from), Self::restoring(project, to)];
                 let destination = project.path(to);
                 fs::create_dir_all(destination.parent().unwrap()).unwrap();
                 fs::rename(project.path(from), destination).unwrap();
@@ -122,7 +125,7 @@ impl Change {
             }
             Self::Rerun => {
                 project.replace_flags(project.flags());
-                Vec::new()
+                vec![Self::Rerun]
             }
             Self::Clean => {
                 project.clean();

@@ -191,10 +191,7 @@ impl Editor {
 
     fn renamed_source(&mut self, project: &Project) -> Option<Change> {
         let (from, to) = (self.pick(&project.sources()), self.pick(&SOURCES));
-        (!project.path(to).exists()).then(|| Change::Rename {
-            from: from.to_owned(),
-            to: to.to_owned(),
-        })
+        (!project.path(to).exists()).then(|| Change::rename(from, to))
     }
 
     /// A link to a directory or to a header, which leads to an old file.
@@ -270,6 +267,16 @@ impl Editor {
                 let path = self.existing_file(project);
                 let text = self.revalued(project, &path);
                 vec![Change::WriteUnseen { path, text }, Change::Rerun]
+            }
+            // Nor can it see two old directories trade places.
+            15 if project.is_unix() => {
+                let moves = [("v1", "spare"), ("v2", "v1"), ("spare", "v2")];
+                let renames = moves.map(|(from, to)| Change::rename(from, to));
+                [&renames[..], &[Change::Rerun]].concat()
+            }
+            // With this the code holds line numbers, so a comment can change it.
+            16 if project.output != Output::NvrtcPtx => {
+                vec![Change::Flags(vec!["-lineinfo".to_owned()])]
             }
             _ => vec![self.file_edit(project)],
         }
