@@ -76,7 +76,7 @@ fn clang_arguments(build: &Build, options: &Options, arch: Option<&Arch>) -> Res
         "-Xclang",
         &format!("-target-sdk-version={release}"),
         &format!("-idirafter{}", paths::text(&stand_in_headers(build)?)?),
-        &format!("-std={}", options.value("--std").unwrap_or("c++17")),
+        &format!("-std={}", options.passed.value("--std").unwrap_or("c++17")),
     ]);
     if let Some(arch) = arch {
         arguments.push(format!("--cuda-gpu-arch=sm_{}", arch.source_level()));
@@ -84,7 +84,7 @@ fn clang_arguments(build: &Build, options: &Options, arch: Option<&Arch>) -> Res
     if options.is_relocatable() {
         arguments.push("-fgpu-rdc".to_owned());
     }
-    if options.value("--default-stream") == Some("per-thread") {
+    if options.passed.value("--default-stream") == Some("per-thread") {
         arguments.push("-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1".to_owned());
     }
     let mut steps = options.all_preprocessing();

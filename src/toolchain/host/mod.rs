@@ -70,7 +70,7 @@ pub(super) fn select(build: &Build, options: &Options) -> Result<HostCompiler> {
     };
 
     if let Some(objection) = &compiler.objection
-        && !options.has("--allow-unsupported-compiler")
+        && !options.passed.has("--allow-unsupported-compiler")
     {
         let mut error = unsupported(build, &compiler, objection);
         if let Some(named) = named {

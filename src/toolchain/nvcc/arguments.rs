@@ -70,7 +70,7 @@ pub(super) fn base(build: &Build, host: &HostCompiler, options: &Options) -> Res
     arguments.extend(host_needs(build, host));
     arguments.push(code_model(build, host));
     arguments.push("-Wno-deprecated-gpu-targets".to_owned());
-    if !options.has("--optimize") && !options.debug {
+    if !options.passed.has("--optimize") && !options.debug {
         arguments.push("-O3".to_owned());
     }
     if options.takes_fast_compile(build) {
@@ -90,7 +90,7 @@ pub(in crate::toolchain) fn passed(
     let mut for_compiler = Vec::new();
     // With `-g`, MSVC writes one `vc140.pdb` into the package, on which parallel compiles collide
     // and which cached objects would lack. `/Z7` keeps the same information in each object.
-    if is_msvc && options.has("--debug") {
+    if is_msvc && options.passed.has("--debug") {
         except.push("--debug");
         for_compiler.push("/Z7");
     }
@@ -101,7 +101,7 @@ pub(in crate::toolchain) fn passed(
     if options.host_words.has_lto() {
         for_compiler.push(if is_msvc { "/GL-" } else { "-fno-lto" });
     }
-    let mut arguments = options.passed_except(&except);
+    let mut arguments = options.passed.words_except(&except);
     arguments.extend(for_compiler.into_iter().map(for_host));
     arguments
 }

@@ -7,10 +7,11 @@ mod identity;
 mod macro_header;
 mod program;
 mod variables;
+mod wrapper;
 
 pub(super) use arguments::{host_choice, host_needs, passed, preprocessor_arguments};
 #[cfg(feature = "kernels")]
 pub(crate) use identity::program_digest;
 pub(crate) use program::Nvcc;
-pub(super) use program::find_wrapper;
 pub(super) use variables::Variables;
+pub(super) use wrapper::find_wrapper;

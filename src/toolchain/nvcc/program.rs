@@ -6,9 +6,9 @@ use std::thread;
 
 use super::device_link::{self, NOT_FOR_DEVICE_LINK};
 use super::variables::Variables;
+use super::wrapper::find_wrapper;
 use super::{arguments, macro_header};
 use crate::cargo::Build;
-use crate::discovery::variables::compiler_line;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sys::paths;
 use crate::toolchain::arch::Arch;
@@ -39,25 +39,6 @@ pub(crate) struct Nvcc {
     macro_header: Option<String>,
     /// Whether objects can be made for the target.
     host_code: Result<()>,
-}
-
-/// The launcher that goes in front of `nvcc`, such as sccache.
-pub(in crate::toolchain) fn find_wrapper(build: &Build) -> Result<Option<PathBuf>> {
-    let program = match build.cx.setting("CUDA_BUILD_WRAPPER") {
-        Some(setting) => Some(setting.value),
-        None => compiler_line(&build.cx).and_then(|(_, line)| line.launcher),
-    };
-    let Some(program) = program else {
-        return Ok(None);
-    };
-    match build.cx.which(&program) {
-        Some(path) => Ok(Some(path)),
-        None => {
-            let summary = format!("the compiler wrapper {program:?} is not a program");
-            Err(Error::new(ErrorKind::BadSetting, summary)
-                .help("install it, or correct CUDA_BUILD_WRAPPER or NVCC"))
-        }
-    }
 }
 
 impl Nvcc {
@@ -124,7 +105,8 @@ impl Nvcc {
 
     /// `nvcc` refuses LTO with `-G`, unless it may optimise.
     fn debug_with_lto(&self) -> Option<String> {
-        let is_needed = self.options.has("--device-debug") && !self.options.has("--dopt");
+        let is_needed =
+            self.options.passed.has("--device-debug") && !self.options.passed.has("--dopt");
         is_needed.then(|| "-dopt=on".to_owned())
     }
 
@@ -141,10 +123,11 @@ impl Nvcc {
         };
         let mut arguments = self.base.clone();
         if output == Output::LtoIr {
-            // CUDA 12 takes `-ltoir` only with `-dlto`, which does not go with `lto_` codes.
+            // CUDA 12 takes `-ltoir` only with `-dlto`, which does not go with `-gencode`.
+            // With `-arch=compute_80`, the file would hold PTX.
             arguments.push("-dlto".to_owned());
             for arch in archs {
-                arguments.push(format!("-arch=compute_{}", arch.source_level()));
+                arguments.push(format!("-arch=lto_{}", arch.source_level()));
             }
         } else if has_lto {
             arguments.extend(arguments::lto_codes(archs));
@@ -165,7 +148,7 @@ impl Nvcc {
     /// The value for `-x`, where the source's extension would mislead `nvcc`.
     fn language_of(&self, output: Output, source: &Path) -> Option<&'static str> {
         let extension = source.extension().unwrap_or_default();
-        if self.options.has("--x") || extension == "cu" {
+        if self.options.passed.has("--x") || extension == "cu" {
             return None;
         }
         // `nvcc` takes `.cpp` as host code, which has no device output.
@@ -178,7 +161,7 @@ impl Nvcc {
 
     /// False for a file that `nvcc` hands straight to the host compiler.
     pub(crate) fn is_cuda_source(&self, output: Output, source: &Path) -> bool {
-        if let Some(language) = self.options.value("--x") {
+        if let Some(language) = self.options.passed.value("--x") {
             return language == "cu";
         }
         source
@@ -189,7 +172,7 @@ impl Nvcc {
 
     /// The arguments that name a source. Refuses options that would make another output of it.
     pub(crate) fn source_arguments(&self, output: Output, source: &Path) -> Result<Vec<String>> {
-        self.options.check_product(output)?;
+        self.options.passed.check_product(output)?;
         let path = checked_path(source)?;
         let makes_fatbin = !output.has_one_arch() && self.is_cuda_source(output, source);
         if makes_fatbin && paths::name_of(source).contains(',') {
@@ -212,11 +195,11 @@ impl Nvcc {
     /// They leave the code as it is.
     pub(crate) fn parallel_arguments(&self, threads: usize, ptxas_threads: usize) -> Vec<String> {
         let mut arguments = Vec::new();
-        if threads > 1 && self.release >= HAS_THREADS && !self.options.has("--threads") {
+        if threads > 1 && self.release >= HAS_THREADS && !self.options.passed.has("--threads") {
             arguments.push(format!("--threads={threads}"));
         }
-        let is_split = self.options.has("--split-compile")
-            || self.options.has("--split-compile-extended")
+        let is_split = self.options.passed.has("--split-compile")
+            || self.options.passed.has("--split-compile-extended")
             || self
                 .options
                 .ptxas_words()

@@ -5,6 +5,7 @@ mod escape;
 mod host_words;
 mod nvrtc;
 mod parse;
+mod passed;
 mod resolved;
 mod sources;
 mod syntax;

@@ -6,26 +6,16 @@ use super::codes::Codes;
 use super::host_words::{HostWords, Preprocessing};
 use super::nvrtc::{Compile, NvrtcOptions};
 use super::parse::Given;
+use super::passed::Passed;
 use super::sources::{self, NamedCompiler};
 use super::syntax;
-use super::table::{self, Role, Takes};
+use super::table::Role;
 use crate::cargo::Build;
 use crate::error::Result;
 use crate::sys::words;
 use crate::toolchain::arch::Arch;
 use crate::toolchain::archs::Request;
 use crate::toolchain::settings::{Output, Settings};
-
-/// Options that put line numbers and paths into the output.
-const LINE_OPTIONS: [&str; 4] = [
-    "--debug",
-    "--device-debug",
-    "--generate-line-info",
-    "--sanitize",
-];
-
-/// Options whose words go to a tool that may do anything with them.
-const OPAQUE_OPTIONS: [&str; 2] = ["--cicc-options", "--cudafe-options"];
 
 /// The options whose words can name a file that is read.
 const TOOL_OPTIONS: [&str; 4] = [
@@ -42,8 +32,7 @@ const PROFILE_VARIABLES: [&str; 2] = ["INCLUDES", "SYSTEM_INCLUDES"];
 pub(crate) struct Options {
     /// What `nvcc` is asked to tell the preprocessor, in order.
     pub(in crate::toolchain) preprocessing: Vec<Preprocessing>,
-    /// The options that `nvcc` gets as they were written. One that takes one value is here once.
-    pub(super) passed: Vec<Given>,
+    pub(in crate::toolchain) passed: Passed,
     /// Every word that reaches the host compiler.
     pub(in crate::toolchain) host_words: HostWords,
     pub(in crate::toolchain) host_compiler: Option<NamedCompiler>,
@@ -135,13 +124,7 @@ impl Options {
                 self.host_words.extend(syntax::tool_words(value));
                 self.passed.push(option);
             }
-            _ => {
-                // `nvcc` would warn of the earlier one.
-                if spec.takes != Takes::List {
-                    self.passed.retain(|earlier| !earlier.is(spec.long));
-                }
-                self.passed.push(option);
-            }
+            _ => self.passed.push(option),
         }
         Ok(())
     }
@@ -156,7 +139,7 @@ impl Options {
         self.files.extend(self.host_words.response_files.clone());
         let mut tool_words = self.host_words.all().to_vec();
         for name in TOOL_OPTIONS {
-            tool_words.extend(self.words_of(name));
+            tool_words.extend(self.passed.words_of(name));
         }
         for word in &tool_words {
             let value = word
@@ -168,56 +151,8 @@ impl Options {
         }
     }
 
-    fn values(&self, long_name: &'static str) -> impl Iterator<Item = &str> {
-        debug_assert!(table::find(long_name).is_some(), "{long_name}");
-        let given = self
-            .passed
-            .iter()
-            .filter(move |option| option.is(long_name));
-        given.map(|option| option.value.as_str())
-    }
-
-    /// Whether anybody gave this option.
-    pub(in crate::toolchain) fn has(&self, long_name: &'static str) -> bool {
-        self.values(long_name).next().is_some()
-    }
-
-    pub(in crate::toolchain) fn value(&self, long_name: &'static str) -> Option<&str> {
-        self.values(long_name).next()
-    }
-
-    /// The words that an option such as `--ptxas-options` hands to its tool.
-    fn words_of(&self, long_name: &'static str) -> Vec<String> {
-        self.values(long_name)
-            .flat_map(syntax::tool_words)
-            .collect()
-    }
-
     pub(crate) fn ptxas_words(&self) -> Vec<String> {
-        self.words_of("--ptxas-options")
-    }
-
-    /// The options that are passed on, one word each, without those of these long names.
-    pub(in crate::toolchain) fn passed_except(&self, long_names: &[&str]) -> Vec<String> {
-        let mut words = Vec::new();
-        for option in &self.passed {
-            if !long_names.iter().any(|name| option.is(name)) {
-                words.push(option.word());
-            }
-        }
-        words
-    }
-
-    /// Refuses an option that would make something other than `output`, or put it elsewhere.
-    pub(in crate::toolchain) fn check_product(&self, output: Output) -> Result<()> {
-        for option in &self.passed {
-            if option.role() == Some(Role::Product) && option.word() != output.phase() {
-                let why = "does not suit a compile whose output the builder chooses";
-                let fix = "remove it, or run `nvcc_command()` yourself";
-                return Err(option.refused(why).help(fix));
-            }
-        }
-        Ok(())
+        self.passed.words_of("--ptxas-options")
     }
 
     /// The architectures for an output, out of those that its compiler supports.
@@ -242,12 +177,7 @@ impl Options {
 
     /// Whether moving code to another line can change the output.
     pub(crate) fn keeps_line_numbers(&self) -> bool {
-        LINE_OPTIONS
-            .iter()
-            .chain(&OPAQUE_OPTIONS)
-            .any(|name| self.has(name))
-            || self.passed.iter().any(|option| option.spec.is_none())
-            || self.host_words.has_debug_information()
+        self.passed.keeps_line_numbers() || self.host_words.has_debug_information()
     }
 
     /// Whether the working directory gets into the output. It does so along with line numbers.
@@ -289,12 +219,15 @@ impl Options {
     }
 
     pub(crate) fn library_dirs(&self) -> Vec<PathBuf> {
-        let dirs = self.values("--library-path").flat_map(syntax::paths);
+        let dirs = self.passed.values("--library-path").flat_map(syntax::paths);
         dirs.map(PathBuf::from).collect()
     }
 
     pub(crate) fn libraries(&self) -> Vec<String> {
-        self.values("--library").flat_map(syntax::paths).collect()
+        self.passed
+            .values("--library")
+            .flat_map(syntax::paths)
+            .collect()
     }
 
     /// Where the intermediate files go, if `--keep` asks for them.
@@ -310,14 +243,14 @@ impl Options {
 
     /// These options, translated for NVRTC.
     pub(crate) fn nvrtc(&self, build: &Build, output: Output, arch: &Arch) -> Result<NvrtcOptions> {
-        self.check_product(output)?;
+        self.passed.check_product(output)?;
         let compile = Compile {
             output,
             arch,
             relocatable: self.is_relocatable(),
             fast: self.takes_fast_compile(build),
             preprocessing: self.all_preprocessing(),
-            passed: &self.passed,
+            passed: self.passed.all(),
             host_words: &self.host_words,
         };
         compile.translate(build)
@@ -326,7 +259,7 @@ impl Options {
     /// Whether to add `-Ofc=max`, which came with CUDA 12.9 and does not go with `-G`.
     pub(in crate::toolchain) fn takes_fast_compile(&self, build: &Build) -> bool {
         let release = (build.version().major, build.version().minor);
-        let is_overruled = self.has("--Ofast-compile") || self.has("--device-debug");
+        let is_overruled = self.passed.has("--Ofast-compile") || self.passed.has("--device-debug");
         self.fast && release >= (12, 9) && !is_overruled
     }
 }

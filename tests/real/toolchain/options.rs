@@ -57,7 +57,11 @@ fn every_option_of_every_nvcc_is_known_with_its_kind_of_value() {
 /// The `-D` and `-I` options of a plan that mention `MY`.
 fn own_preprocessor_options(plan: &str) -> Vec<&str> {
     let line = plan.lines().find(|line| line.contains(" -E ")).unwrap();
-    let mut options: Vec<&str> = line.split(" -").map(str::trim).collect();
+    let mut options = Vec::new();
+    for piece in line.split(" -") {
+        // nvcc quotes the whole of each option of its own.
+        options.push(piece.split(" \"-").next().unwrap().trim());
+    }
     options.retain(|option| option.contains("MY"));
     options
 }
@@ -215,6 +219,15 @@ fn kept_files_stay_in_out_dir() {
     let kept = succeed(clean_command("find").arg(tree.path("out/cuda-build/keep")));
     assert_has(&kept, &["k.ptx"]);
     assert!(!fs::exists("k.ptx").unwrap());
+}
+
+#[test]
+fn lto_ir_is_bitcode_from_every_nvcc_that_has_it() {
+    for toolkit in ["wheels-13.0", "conda-12.8-static"] {
+        let tree = Tree::new();
+        let files = kernels_of(&tree, toolkit, &[], FILL).lto_ir().unwrap();
+        assert_eq!(fs::read(&files[0]).unwrap()[..4], [0xed, 0x43, 0x4e, 0x7f]);
+    }
 }
 
 #[test]
