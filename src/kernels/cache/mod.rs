@@ -8,6 +8,7 @@ pub(super) mod digest;
 pub(super) mod directives;
 pub(super) mod disk;
 pub(super) mod notebook;
+mod passage;
 pub(super) mod places;
 pub(super) mod record;
 mod scratch;

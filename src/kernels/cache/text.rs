@@ -3,21 +3,20 @@
 //! Line markers, empty lines and indentation are left out, so that editing a comment keeps the key.
 //! They stay in wherever they could reach the code.
 
-use std::collections::{BTreeSet, HashSet};
-use std::fs;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::{fs, panic, thread};
 
 use super::Cache;
 use super::digest::{self, Digest};
 use super::directives::after;
+use super::passage::{self, Passage};
 use crate::error::{Error, ErrorKind, Result};
-use crate::sys::{code_page, paths};
+use crate::sys::{lock, paths, words};
 
-/// What follows `__builtin_` in the functions that give the place of their caller.
-const PLACE_BUILTINS: [&str; 4] = ["LINE", "COLUMN", "FILE", "source_location"];
-
-/// Assembler directives that read a file behind the preprocessor's back.
-const ASSEMBLER_INCLUDES: [&str; 2] = [".incbin", ".include "];
+/// One for each architecture and the host, in all but the longest lists.
+const PRELUDES_KEPT: usize = 16;
 
 /// What one compile's preprocessor wrote.
 pub(in crate::kernels) struct Text {
@@ -30,33 +29,139 @@ pub(in crate::kernels) struct Text {
     pub is_incomplete: bool,
 }
 
-impl Text {
-    /// Reads the output of each pass. `keeps_lines` says that the options put lines in the code.
+/// Reads the texts of sources that share their options.
+pub(in crate::kernels) struct TextReader {
+    /// The options put lines into the code.
+    keeps_lines: bool,
+    preludes: Mutex<Vec<Prelude>>,
+}
+
+/// All that comes before the source, which is a megabyte of `cuda_runtime.h` in every text.
+/// Comparing it with the last one is many times faster than reading it again.
+struct Prelude {
+    bytes: Vec<u8>,
+    passage: Arc<Passage>,
+}
+
+/// The text for one architecture, or for the host.
+struct Pass {
+    digest: Digest,
+    files: Vec<String>,
+    paths_in_code: String,
+    has_assembler_include: bool,
+}
+
+impl TextReader {
+    pub(in crate::kernels) fn new(keeps_lines: bool) -> Self {
+        Self {
+            keeps_lines,
+            preludes: Mutex::default(),
+        }
+    }
+
+    /// `passes` are the files that the preprocessor wrote. `threads` may read them side by side.
     pub(in crate::kernels) fn read(
+        &self,
         passes: &[PathBuf],
-        keeps_lines: bool,
+        threads: usize,
         cache: &Cache,
-    ) -> Result<Self> {
+    ) -> Result<Text> {
         let mut digests = Vec::new();
         let mut files = BTreeSet::new();
-        let mut strings = String::new();
-        for path in passes {
-            let bytes = fs::read(path).map_err(|cause| Error::io("read", path, &cause))?;
-            let pass = Pass::new(&bytes, keeps_lines);
+        let mut paths_in_code = String::new();
+        let mut is_incomplete = false;
+        for pass in passes
+            .chunks(threads)
+            .flat_map(|paths| self.read_files(paths))
+        {
+            let pass = pass?;
             digests.push(pass.digest);
-            strings += &pass.strings;
             files.extend(pass.files);
+            paths_in_code += &pass.paths_in_code;
+            is_incomplete |= pass.has_assembler_include;
         }
         for file in &files {
             check_legible(file)?;
         }
-        Ok(Self {
+        Ok(Text {
             digest: digest::of_digests(&digests),
             files,
-            location: cache.places.location_of(&strings),
-            is_incomplete: ASSEMBLER_INCLUDES.iter().any(|word| strings.contains(word)),
+            location: cache.places.location_of(&paths_in_code),
+            is_incomplete,
         })
     }
+
+    /// Reads each file on a thread of its own.
+    fn read_files(&self, paths: &[PathBuf]) -> Vec<Result<Pass>> {
+        let read = |path: &PathBuf| {
+            let text = fs::read(path).map_err(|cause| Error::io("read", path, &cause))?;
+            Ok(self.read_pass(&text))
+        };
+        thread::scope(|scope| {
+            let others: Vec<_> = paths[1..]
+                .iter()
+                .map(|path| scope.spawn(|| read(path)))
+                .collect();
+            let mut passes = vec![read(&paths[0])];
+            for other in others {
+                passes.push(
+                    other
+                        .join()
+                        .unwrap_or_else(|cause| panic::resume_unwind(cause)),
+                );
+            }
+            passes
+        })
+    }
+
+    fn read_pass(&self, text: &[u8]) -> Pass {
+        // The first line names the source.
+        let (first_line, mut rest) = split_line(text);
+        let source = passage::marker_name(first_line.trim_ascii());
+        if source.is_none() {
+            rest = text;
+        }
+        let prelude = self.prelude(rest, source);
+        let body = Passage::read(&rest[prelude.length..], None);
+
+        let mut pass = Pass {
+            digest: digest::of_digests(&[prelude.digest, body.digest]),
+            files: [&prelude.files[..], &body.files].concat(),
+            paths_in_code: prelude.paths_in_code.clone() + &body.paths_in_code,
+            has_assembler_include: prelude.has_assembler_include || body.has_assembler_include,
+        };
+        if self.keeps_lines || prelude.depends_on_layout || body.depends_on_layout {
+            pass.digest = digest::of_content(text);
+            pass.paths_in_code += &words::escaped(&pass.files.join("\n"), "\\");
+        }
+        pass
+    }
+
+    /// The start of `text`, up to where the preprocessor comes back to the source.
+    fn prelude(&self, text: &[u8], source: Option<&[u8]>) -> Arc<Passage> {
+        for known in lock(&self.preludes).iter() {
+            if let Some(rest) = text.strip_prefix(&known.bytes[..])
+                && passage::marker_name(split_line(rest).0.trim_ascii()) == source
+                && source.is_some()
+            {
+                return Arc::clone(&known.passage);
+            }
+        }
+        let passage = Arc::new(Passage::read(text, source));
+        let mut preludes = lock(&self.preludes);
+        if preludes.len() < PRELUDES_KEPT {
+            let bytes = text[..passage.length].to_vec();
+            preludes.push(Prelude {
+                bytes,
+                passage: Arc::clone(&passage),
+            });
+        }
+        passage
+    }
+}
+
+fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
+    text.split_at(after(text, 0, b'\n'))
 }
 
 /// A file whose path lost letters on its way through the compiler could never be watched.
@@ -70,169 +175,53 @@ fn check_legible(file: &str) -> Result<()> {
     paths::text(Path::new(file)).map(drop)
 }
 
-/// The text for one architecture, or for the host.
-struct Pass {
-    digest: Digest,
-    files: Vec<String>,
-    /// The lines with a string in them that count for the digest.
-    strings: String,
-}
-
-impl Pass {
-    fn new(text: &[u8], keeps_lines: bool) -> Self {
-        let (code, names) = without_layout(text);
-        let readable = String::from_utf8_lossy(&code);
-        let mut strings = lines_with_strings(&readable);
-        let is_exact = keeps_lines || asks_for_place(&readable) || has_long_raw_string(&strings);
-        let mut files = Vec::new();
-        for name in names {
-            if is_exact {
-                strings += &String::from_utf8_lossy(name);
-                strings.push('\n');
-            }
-            // The others are such as `<built-in>`, and gcc's note of the working directory.
-            if !name.starts_with(b"<") && !name.ends_with(b"//") {
-                files.push(code_page::from_ansi(&unescaped(name)));
-            }
-        }
-        let digest = digest::of_content(if is_exact { text } else { &code });
-        Self {
-            digest,
-            files,
-            strings,
-        }
-    }
-}
-
-/// Splits a text into its lines of code, trimmed, and the names in its line markers.
-fn without_layout(text: &[u8]) -> (Vec<u8>, HashSet<&[u8]>) {
-    let mut code = Vec::with_capacity(text.len());
-    let mut names = HashSet::new();
-    let mut last_name: &[u8] = &[];
-    let mut start = 0;
-    while start < text.len() {
-        // Over half of the lines are empty.
-        if text[start] == b'\n' {
-            start += 1;
-            continue;
-        }
-        let end = after(text, start, b'\n');
-        let line = text[start..end].trim_ascii();
-        start = end;
-        if let Some(name) = marker_name(line) {
-            if name != last_name {
-                names.insert(name);
-                last_name = name;
-            }
-        } else if !line.is_empty() {
-            code.extend_from_slice(line);
-            code.push(b'\n');
-        }
-    }
-    (code, names)
-}
-
-/// The file in gcc's `# 12 "v.h" 1` or MSVC's `#line 12 "v.h"`.
-fn marker_name(line: &[u8]) -> Option<&[u8]> {
-    match line {
-        [b'#', b' ', b'0'..=b'9', ..] | [b'#', b'l', b'i', b'n', b'e', b' ', ..] => {
-            let start = after(line, 0, b'"');
-            let end = line.iter().rposition(|&byte| byte == b'"')?;
-            line.get(start..end)
-        }
-        _ => None,
-    }
-}
-
-/// Undoes the escapes of a C string. clang writes bytes beyond ASCII in octal.
-fn unescaped(mut name: &[u8]) -> Vec<u8> {
-    if !name.contains(&b'\\') {
-        return name.to_vec();
-    }
-    let mut bytes = Vec::new();
-    loop {
-        let (byte, length) = match *name {
-            [
-                b'\\',
-                high @ b'0'..=b'3',
-                middle @ b'0'..=b'7',
-                low @ b'0'..=b'7',
-                ..,
-            ] => ((high - b'0') * 64 + (middle - b'0') * 8 + (low - b'0'), 4),
-            [b'\\', b't', ..] => (b'\t', 2),
-            [b'\\', b'n', ..] => (b'\n', 2),
-            [b'\\', escaped, ..] => (escaped, 2),
-            [plain, ..] => (plain, 1),
-            [] => return bytes,
-        };
-        bytes.push(byte);
-        name = &name[length..];
-    }
-}
-
-fn lines_with_strings(code: &str) -> String {
-    let mut lines = String::new();
-    let mut rest = code;
-    while let Some(quote) = rest.find('"') {
-        let start = rest[..quote].rfind('\n').map_or(0, |newline| newline + 1);
-        let end = after(rest.as_bytes(), quote, b'\n');
-        lines += &rest[start..end];
-        rest = &rest[end..];
-    }
-    lines
-}
-
-fn asks_for_place(code: &str) -> bool {
-    let mut builtins = code.split("__builtin_").skip(1);
-    builtins.any(|rest| PLACE_BUILTINS.iter().any(|name| rest.starts_with(name)))
-}
-
-/// Whether a raw string runs on past the end of its line. Empty lines and indentation are part of it.
-fn has_long_raw_string(lines: &str) -> bool {
-    for line in lines.lines() {
-        for rest in line.split("R\"").skip(1) {
-            let Some((delimiter, content)) = rest.split_once('(') else {
-                continue;
-            };
-            let is_raw = delimiter.len() <= 16 && !delimiter.contains([' ', ')', '\\']);
-            if is_raw && !content.contains(&format!("){delimiter}\"")) {
-                return true;
-            }
-        }
-    }
-    false
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::sys::random_texts;
 
-    fn digest(text: &str) -> Digest {
-        Pass::new(text.as_bytes(), false).digest
+    fn digest(text: &str, keeps_lines: bool) -> Digest {
+        TextReader::new(keeps_lines)
+            .read_pass(text.as_bytes())
+            .digest
     }
 
     #[test]
     fn layout_counts_only_where_it_can_reach_the_code() {
-        let moved = |code: &str| format!("# 9 \"b.h\" 1\n\n  {}", code.replace('\n', "\n\n "));
+        let counts = |code: &str, keeps_lines: bool| {
+            let moved = format!("# 9 \"b.h\" 1\n\n  {}", code.replace('\n', "\n\n "));
+            digest(code, keeps_lines) != digest(&moved, keeps_lines)
+        };
         for code in [
             "int a;\nint b;",
             "f(R\"x(one line)x\");\nf(\"ERROR\", g());",
         ] {
-            assert_eq!(digest(code), digest(&moved(code)), "{code}");
-            assert_ne!(digest(code), Pass::new(moved(code).as_bytes(), true).digest);
+            assert!(!counts(code, false) && counts(code, true), "{code}");
         }
         for code in ["int a = __builtin_LINE();", "f(R\"x(two)\"\nlines)x\");"] {
-            assert_ne!(digest(code), digest(&moved(code)), "{code}");
+            assert!(counts(code, false), "{code}");
         }
-        assert_ne!(digest("#pragma unroll 2\n"), digest("#pragma unroll 3\n"));
+        assert_ne!(
+            digest("#pragma unroll 2", false),
+            digest("#pragma unroll 3", false)
+        );
     }
 
     #[test]
-    fn markers_of_all_compilers_give_their_files() {
-        let text = "# 1 \"<built-in>\"\n# 1 \"/cwd//\"\n# 1 \"a \\\"b\\\".h\" 1 3\n  #line 2 \"C:\\\\t\\\\c.h\"\r\n";
-        let mut files = Pass::new(text.as_bytes(), false).files;
-        files.sort();
-        assert_eq!(files, [r"C:\t\c.h", "a \"b\".h"]);
-        assert_eq!(unescaped(br"\303\251.h"), "é.h".as_bytes());
+    fn a_digest_does_not_depend_on_the_texts_read_before() {
+        let lines = &["# 1 \"k.cu\"\n", "# 1 \"v.h\" 1\n", "a\n", "b", "\n"];
+        let texts: Vec<String> = random_texts(lines)
+            .map(|text| format!("{}{text}", lines[0]))
+            .collect();
+        for batch in texts.chunks(PRELUDES_KEPT) {
+            let reader = TextReader::new(false);
+            for text in batch {
+                assert_eq!(
+                    reader.read_pass(text.as_bytes()).digest,
+                    digest(text, false),
+                    "{text}"
+                );
+            }
+        }
     }
 }

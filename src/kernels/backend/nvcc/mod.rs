@@ -16,7 +16,7 @@ use crate::cargo::Build;
 use crate::error::{Error, Result};
 use crate::kernels::cache::Scratch;
 use crate::kernels::cache::search_dirs::SearchDirs;
-use crate::kernels::cache::text::Text;
+use crate::kernels::cache::text::{Text, TextReader};
 use crate::sys::files;
 
 use crate::toolchain::{self, Arch, Nvcc, Output};
@@ -32,6 +32,7 @@ pub(in crate::kernels) struct NvccBackend {
     /// Where the user wants the intermediate files.
     pub users_keep_dir: Option<PathBuf>,
     wrapper: Option<Wrapper>,
+    reader: TextReader,
 }
 
 impl NvccBackend {
@@ -66,6 +67,7 @@ impl NvccBackend {
             setup,
             forced_includes,
             users_keep_dir,
+            reader: TextReader::new(nvcc.options.keeps_line_numbers()),
             nvcc,
             wrapper,
         })
@@ -140,8 +142,9 @@ impl NvccBackend {
         let has_one_pass = self.setup.output.has_one_arch() || !self.is_cuda(job.source);
         let phase = if has_one_pass { "-E" } else { "-M" };
         arguments.extend([phase, "-o", toolchain::checked_path(&product)?].map(str::to_owned));
+        let mut threads = 1;
         if !has_one_pass {
-            let threads = job.slots.claim_to_preprocess(self.setup.archs.len() + 1);
+            threads = job.slots.claim_to_preprocess(self.setup.archs.len() + 1);
             arguments.extend(self.nvcc.parallel_arguments(threads, 1));
         }
         job.run(
@@ -149,9 +152,9 @@ impl NvccBackend {
             &product,
         )?;
         if has_one_pass {
-            return self.read_text(job, &[product]);
+            return self.read_text(job, &[product], 1);
         }
-        self.read_text(job, &self.passes_in(keep_dir.path()))
+        self.read_text(job, &self.passes_in(keep_dir.path()), threads)
     }
 
     /// `expected` is the text, where [`leaves_text`](Self::leaves_text) made the caller get it first.
@@ -209,7 +212,7 @@ impl NvccBackend {
         let text = if passes.is_empty() {
             None
         } else {
-            Some(self.read_text(job, &passes)?)
+            Some(self.read_text(job, &passes, 1)?)
         };
         Ok(Compiled {
             product,
@@ -230,8 +233,8 @@ impl NvccBackend {
         names.iter().map(|name| keep_dir.join(name)).collect()
     }
 
-    fn read_text(&self, job: &Job, passes: &[PathBuf]) -> Result<Text> {
-        let mut text = Text::read(passes, self.nvcc.options.keeps_line_numbers(), job.cache)?;
+    fn read_text(&self, job: &Job, passes: &[PathBuf], threads: usize) -> Result<Text> {
+        let mut text = self.reader.read(passes, threads, job.cache)?;
         text.files.remove(wrapper::EMPTY_MAIN_FILE);
         // With this option the PTX quotes the sources, comments and all.
         text.is_incomplete |= self
