@@ -4,7 +4,6 @@ mod diagnose;
 pub(super) mod nvcc;
 pub(super) mod nvrtc;
 mod run;
-mod temp_dir;
 pub(super) mod usage;
 
 use std::path::PathBuf;

@@ -8,11 +8,12 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-use super::{diagnose, temp_dir};
+use super::diagnose;
 use crate::cargo::Build;
 use crate::cargo::rerun::sources::has_source_extension;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sys::{code_page, paths, words};
+use crate::toolchain::temp_dir;
 
 const STOP_CHECK: Duration = Duration::from_millis(50);
 
@@ -26,7 +27,7 @@ pub(in crate::kernels) fn run_tool(
     stop: &AtomicBool,
 ) -> Result<String> {
     command.stdin(Stdio::null());
-    temp_dir::set(&mut command, paths::dir_of(product))?;
+    temp_dir::set(build, &mut command, paths::dir_of(product))?;
     run(build, &mut command, summary, product, stop)
 }
 

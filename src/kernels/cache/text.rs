@@ -80,6 +80,8 @@ impl TextReader {
             paths_in_code += &pass.paths_in_code;
             is_incomplete |= pass.has_assembler_include;
         }
+        // An option such as `-P` has removed the markers.
+        is_incomplete |= files.is_empty();
         for file in &files {
             check_legible(file)?;
         }

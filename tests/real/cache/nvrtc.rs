@@ -53,6 +53,24 @@ fn one_name_can_mean_several_files_and_one_file_have_several_names() {
 }
 
 #[test]
+fn a_computed_name_in_angle_brackets_is_not_sought_beside_its_file() {
+    for name in ["wheels-11.8", "wheels-13.0"] {
+        let tree = project();
+        set_value(&tree, "k/value.h", 2222);
+        for (macro_body, value) in [("<name>", 1111), ("#name", 2222)] {
+            let include = format!("#define HEADER(name) {macro_body}\n#include HEADER(value.h)");
+            tree.write("k/a.cu", format!("{include}\n{KERNEL}"));
+            build(
+                &tree,
+                &tree.real(name, &[("CUDAARCHS", "80")]),
+                Nvrtc,
+                value,
+            );
+        }
+    }
+}
+
+#[test]
 fn a_computed_name_with_two_meanings_is_refused() {
     let tree = Tree::new();
     tree.write(

@@ -134,6 +134,17 @@ fn a_file_that_the_assembler_includes_is_never_stale() {
 }
 
 #[test]
+fn a_text_without_line_markers_is_never_stale() {
+    let tree = project();
+    tree.write("second/value.h", "#include <inner.h>");
+    for value in [1111, 2222] {
+        set_value(&tree, "second/inner.h", value);
+        let code = ptx(kernels(&tree, &toolkit(&tree, &[])).flag("-Xcompiler=-P"));
+        assert_has(&code, &[&format!(", {value};")]);
+    }
+}
+
+#[test]
 fn warnings_come_back_with_the_product() {
     let tree = project();
     tree.write("k/a.cu", "__global__ void f() { int forgotten; }");

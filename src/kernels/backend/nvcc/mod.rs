@@ -11,15 +11,14 @@ use std::sync::atomic::Ordering;
 pub(in crate::kernels) use job::{Compiled, Job};
 use wrapper::Wrapper;
 
-use super::{Setup, run, temp_dir};
+use super::{Setup, run};
 use crate::cargo::Build;
 use crate::error::{Error, Result};
 use crate::kernels::cache::Scratch;
 use crate::kernels::cache::search_dirs::SearchDirs;
 use crate::kernels::cache::text::{Text, TextReader};
 use crate::sys::files;
-
-use crate::toolchain::{self, Arch, Nvcc, Output};
+use crate::toolchain::{self, Arch, Nvcc, Output, temp_dir};
 
 /// The header that nvcc includes before every CUDA source.
 const IMPLICIT_HEADER: &str = "cuda_runtime.h";
@@ -57,9 +56,8 @@ impl NvccBackend {
         let users_keep_dir = nvcc.options.keep_dir(build)?;
         // A wrapper that hits makes no intermediate files.
         let wrapper = Wrapper::of(&nvcc).filter(|_| users_keep_dir.is_none());
-        if wrapper
-            .as_ref()
-            .is_some_and(|wrapper| wrapper.hides_source_path)
+        if let Some(wrapper) = &wrapper
+            && wrapper.hides_source_path
         {
             setup.identity += " with the source included";
         }
@@ -105,8 +103,8 @@ impl NvccBackend {
         !matches!(self.setup.output, Output::Ptx | Output::LtoIr) && !self.nvcc.options.has_lto()
     }
 
-    /// The options, then the source.
-    fn arguments(&self, source: &Path) -> Result<Vec<String>> {
+    /// The options, the source, and what to make of it.
+    fn arguments(&self, source: &Path, phase: &str, product: &Path) -> Result<Vec<String>> {
         let mut arguments = self.setup.arguments.clone();
         let plain = self.nvcc.source_arguments(self.setup.output, source)?;
         let name = toolchain::checked_path(source)?;
@@ -115,6 +113,7 @@ impl NvccBackend {
             Some(included) => arguments.extend(included),
             None => arguments.extend(plain),
         }
+        arguments.extend([phase, "-o", toolchain::checked_path(product)?].map(str::to_owned));
         Ok(arguments)
     }
 
@@ -129,7 +128,7 @@ impl NvccBackend {
         arguments.extend(["--keep", "--keep-dir", keep_dir].map(str::to_owned));
         let mut command = self.nvcc.direct_command(job.build, &arguments);
         command.stdin(Stdio::null());
-        temp_dir::set(&mut command, job.scratch.path())?;
+        temp_dir::set(job.build, &mut command, job.scratch.path())?;
         Ok(command)
     }
 
@@ -137,20 +136,17 @@ impl NvccBackend {
     pub(in crate::kernels) fn preprocess(&self, job: &Job) -> Result<Text> {
         let keep_dir = job.keep_dir()?;
         let product = job.scratch.path().join("preprocessed");
-        let mut arguments = self.arguments(job.source)?;
         // `-E` makes one pass. To list dependencies, nvcc makes all the passes of a compile.
         let has_one_pass = self.setup.output.has_one_arch() || !self.is_cuda(job.source);
         let phase = if has_one_pass { "-E" } else { "-M" };
-        arguments.extend([phase, "-o", toolchain::checked_path(&product)?].map(str::to_owned));
+        let mut arguments = self.arguments(job.source, phase, &product)?;
         let mut threads = 1;
         if !has_one_pass {
             threads = job.slots.claim_to_preprocess(self.setup.archs.len() + 1);
             arguments.extend(self.nvcc.parallel_arguments(threads, 1));
         }
-        job.run(
-            &mut self.direct_command(job, arguments, &keep_dir)?,
-            &product,
-        )?;
+        let mut command = self.direct_command(job, arguments, &keep_dir)?;
+        job.run(&mut command, &product)?;
         if has_one_pass {
             return self.read_text(job, &[product], 1);
         }
@@ -164,14 +160,9 @@ impl NvccBackend {
         expected: Option<&Text>,
     ) -> Result<Compiled> {
         let output = self.setup.output;
-        let product = job
-            .scratch
-            .path()
-            .join("product")
-            .with_extension(output.extension());
-        let mut arguments = self.arguments(job.source)?;
-        arguments
-            .extend([output.phase(), "-o", toolchain::checked_path(&product)?].map(str::to_owned));
+        let name = format!("product.{}", output.extension());
+        let product = job.scratch.path().join(name);
+        let mut arguments = self.arguments(job.source, output.phase(), &product)?;
         if self.allocates_registers() {
             arguments.push("--resource-usage".to_owned());
         }
@@ -237,11 +228,8 @@ impl NvccBackend {
         let mut text = self.reader.read(passes, threads, job.cache)?;
         text.files.remove(wrapper::EMPTY_MAIN_FILE);
         // With this option the PTX quotes the sources, comments and all.
-        text.is_incomplete |= self
-            .setup
-            .arguments
-            .iter()
-            .any(|word| word.ends_with("-in-ptx"));
+        let quotes_sources = |word: &String| word.ends_with("-in-ptx");
+        text.is_incomplete |= self.setup.arguments.iter().any(quotes_sources);
         Ok(text)
     }
 }

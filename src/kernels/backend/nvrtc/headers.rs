@@ -80,9 +80,14 @@ impl<'a> Headers<'a> {
     }
 
     /// Adds a header whose name a macro computed. Tells whether there is one that NVRTC lacked.
-    pub(super) fn add_computed(&mut self, name: &str) -> Result<bool> {
+    pub(super) fn add_computed(&mut self, name: &str, is_quoted: bool) -> Result<bool> {
+        let dirs = if is_quoted {
+            self.computing_dirs()
+        } else {
+            Vec::new()
+        };
         let mut found = Vec::new();
-        for dir in self.computing_dirs() {
+        for dir in dirs {
             if let Some(hit) = self.search(name, Some(&dir), 0) {
                 found.push(self.add(hit)?);
             }
@@ -206,33 +211,40 @@ impl<'a> Headers<'a> {
     /// The file that each name stands for, unless a directive says otherwise.
     fn meanings(&mut self) -> BTreeMap<String, FileId> {
         let mut meanings = BTreeMap::new();
+        // A name in a macro cannot be replaced by a number, so it overrules those in directives.
+        let mut quoted_in_macros = BTreeMap::new();
+        let mut bracketed_in_macros = BTreeMap::new();
         for gathered in &self.files {
-            for (mention, target) in gathered
-                .file
-                .directives
-                .mentions
-                .iter()
-                .zip(&gathered.targets)
-            {
-                match (mention.role, *target) {
-                    // A name in a macro cannot be replaced by a number, so it has the first say.
-                    (Role::Indirect, Some(id)) => drop(meanings.insert(mention.name.clone(), id)),
-                    (_, Some(id)) if !meanings.contains_key(&mention.name) => {
-                        meanings.insert(mention.name.clone(), id);
-                    }
-                    _ => {}
+            let mentions = &gathered.file.directives.mentions;
+            for (mention, target) in mentions.iter().zip(&gathered.targets) {
+                let table = match (mention.role, mention.is_quoted) {
+                    (Role::Indirect, true) => &mut quoted_in_macros,
+                    (Role::Indirect, false) => &mut bracketed_in_macros,
+                    _ => &mut meanings,
+                };
+                if let Some(id) = target {
+                    table.entry(mention.name.clone()).or_insert(*id);
                 }
             }
         }
         // A computed include must not get what its name means elsewhere. NVRTC will ask for it.
-        for dir in self.computing_dirs() {
-            meanings.retain(|name, id| match self.search(name, Some(&dir), 0) {
-                Some(hit) => self.by_path.get(&hit.path) == Some(id),
-                None => true,
-            });
+        let computing_dirs = self.computing_dirs();
+        if !computing_dirs.is_empty() {
+            meanings.retain(|name, id| self.agrees(name, None, *id));
         }
+        meanings.extend(quoted_in_macros);
+        for dir in &computing_dirs {
+            meanings.retain(|name, id| self.agrees(name, Some(dir), *id));
+        }
+        meanings.extend(bracketed_in_macros);
         meanings.extend(self.computed.clone());
         meanings
+    }
+
+    /// Whether a search for the name finds no other file than this.
+    fn agrees(&mut self, name: &str, beside: Option<&Path>, id: FileId) -> bool {
+        let hit = self.search(name, beside, 0);
+        hit.is_none_or(|hit| self.by_path.get(&hit.path) == Some(&id))
     }
 
     pub(super) fn program(&mut self) -> Result<Program> {

@@ -77,12 +77,6 @@ impl NvrtcLibrary {
         )
     }
 
-    /// Whether it can be told not to look for headers beside a file's name.
-    pub(super) fn has_no_source_include(&self) -> bool {
-        let version = dl::nvrtc::version(&self.library);
-        version.is_some_and(|version| (version.major, version.minor) >= (11, 8))
-    }
-
     pub(in crate::kernels) fn supported_archs(&self) -> Vec<u32> {
         self.ask_archs()
             .unwrap_or_else(|_| self.known_archs.clone())

@@ -50,10 +50,7 @@ impl NvrtcBackend {
         output: Output,
         arch: &Arch,
     ) -> Result<Self> {
-        let mut translated = options.nvrtc(build, output, arch)?;
-        if library.has_no_source_include() {
-            translated.arguments.push("--no-source-include".to_owned());
-        }
+        let translated = options.nvrtc(build, output, arch)?;
         let mut identity = library.identity();
         identity += &format!(" {}", translated.warnings_are_errors);
         for dir in &translated.include_dirs {
@@ -179,9 +176,13 @@ impl<'a> Input<'a> {
 
     pub(in crate::kernels) fn compile(&mut self, build: &Build) -> Result<Attempt> {
         let backend = self.backend;
-        let answer = backend
+        let mut answer = backend
             .library
             .compile(&self.program, backend.setup.output)?;
+        let source = self.source.to_string_lossy();
+        answer.log = answer
+            .log
+            .replace(&program::name_of_source(&source), &source);
         if answer.status == 0 && !answer.code.is_empty() {
             if backend.warnings_are_errors && answer.log.contains("warning") {
                 let error = self.failure(build, "a warning", &answer.log);
@@ -192,8 +193,8 @@ impl<'a> Input<'a> {
                 log: answer.log,
             });
         }
-        if let Some(name) = missing_header(&answer.log)
-            && self.headers.add_computed(name)?
+        if let Some(missing) = missing_header(&answer.log)
+            && self.headers.add_computed(missing.name, missing.is_quoted)?
         {
             self.program = self.headers.program()?;
             return Ok(Attempt::NeedsAnother);
@@ -222,9 +223,18 @@ impl<'a> Input<'a> {
     }
 }
 
-/// The name in `cannot open source file "v.h"`, which older releases begin with "could not".
-fn missing_header(log: &str) -> Option<&str> {
+struct MissingHeader<'a> {
+    name: &'a str,
+    is_quoted: bool,
+}
+
+/// Reads `cannot open source file "v.h"`. For a name in angle brackets, NVRTC says "could not"
+/// and adds that it had no directory to look in.
+fn missing_header(log: &str) -> Option<MissingHeader<'_>> {
     let (_, rest) = log.split_once("not open source file \"")?;
-    let (name, _) = rest.split_once('"')?;
-    Some(name)
+    let (name, remark) = rest.split_once('"')?;
+    Some(MissingHeader {
+        name,
+        is_quoted: !remark.starts_with(" (no directories"),
+    })
 }

@@ -25,8 +25,17 @@ pub(super) struct Gathered {
     pub targets: Vec<Option<FileId>>,
 }
 
+/// NVRTC looks on disk beside a file's name, so all names lie in a directory that does not exist.
+const NOWHERE: &str = "cuda-build-memory";
+
 pub(super) fn name_of(id: FileId) -> String {
-    format!("cuda-build-file-{id}")
+    format!("{NOWHERE}/{id}")
+}
+
+/// The source's name goes into those of internal symbols, so it must differ from other sources'.
+pub(super) fn name_of_source(path: &str) -> String {
+    let is_special = |letter: char| !letter.is_ascii_alphanumeric() && letter != '.';
+    format!("{NOWHERE}/{}", path.replace(is_special, "_"))
 }
 
 fn c_string(text: impl Into<Vec<u8>>) -> Result<CString> {
@@ -68,7 +77,7 @@ pub(super) fn assemble(
         options.push(c_string(format!("--pre-include={name}"))?);
     }
     let source = MemoryFile {
-        name: c_string(files[0].file.path.as_str())?,
+        name: c_string(name_of_source(&files[0].file.path))?,
         text: c_string(text_of(&files[0], meanings))?,
     };
     Ok(Program {
@@ -84,7 +93,9 @@ fn text_of(gathered: &Gathered, meanings: &BTreeMap<String, FileId>) -> Vec<u8> 
     let mut text = format!("#line 1 \"{}\"\n", words::escaped(&file.path, "\\\"")).into_bytes();
     let mut copied = 0;
     for (mention, &target) in file.directives.mentions.iter().zip(&gathered.targets) {
-        let is_right = meanings.get(&mention.name).copied() == target;
+        // On Windows NVRTC takes a name to be in the ANSI code page, and would not find the others.
+        let is_findable = mention.name.is_ascii() || target.is_none();
+        let is_right = is_findable && meanings.get(&mention.name).copied() == target;
         if is_right || mention.role == Role::Indirect || mention.span.start < copied {
             continue;
         }
