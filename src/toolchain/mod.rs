@@ -22,7 +22,7 @@ mod settings;
 pub(crate) mod temp_dir;
 
 pub(crate) use arch::Arch;
-pub(crate) use archs::{known_archs, local_gpus, supported_archs};
+pub(crate) use archs::{known_archs, local_gpus, merged as merged_archs, supported_archs};
 #[cfg(feature = "cli")]
 pub(crate) use host::host_compiler;
 pub(crate) use host::{Family, HostCompiler};

@@ -92,7 +92,7 @@ pub(super) fn parse_torch(list: &str) -> Result<Vec<Entry>> {
 }
 
 /// Sorts the architectures, and joins those that differ only in their forms of code.
-pub(super) fn merged(mut archs: Vec<Arch>) -> Vec<Arch> {
+pub(crate) fn merged(mut archs: Vec<Arch>) -> Vec<Arch> {
     archs.sort_by_key(|arch| (arch.level(), arch.source_level()));
     let mut merged: Vec<Arch> = Vec::new();
     for arch in archs {

@@ -7,6 +7,7 @@ mod range;
 mod request;
 
 pub(crate) use history::known_archs;
+pub(crate) use list::merged;
 pub(super) use list::{Entry, spelled};
 pub(crate) use local::local_gpus;
 pub(crate) use range::supported_archs;

@@ -73,11 +73,6 @@ impl Options {
         if let Some(compiler) = &options.host_compiler {
             options.host_words.extend(compiler.flags.clone());
         }
-        for dir in &settings.includes {
-            options
-                .preprocessing
-                .push(Preprocessing::IncludeDir(dir.clone()));
-        }
         for option in parser.options {
             options.add(option)?;
         }

@@ -81,6 +81,14 @@ fn as_flags(settings: &Settings) -> Result<Vec<String>> {
     if let Some(compiler) = &settings.host_compiler {
         flags.push(format!("-ccbin={}", paths::text(compiler)?));
     }
+    for dir in &settings.includes {
+        let text = paths::text(dir)?;
+        if text.contains('"') {
+            let summary = format!("the compilers cannot be told the `\"` in the path {text}");
+            return Err(Error::new(ErrorKind::BadSetting, summary).help("rename the directory"));
+        }
+        flags.push(format!("-I=\"{text}\""));
+    }
     for define in &settings.defines {
         check_macro(define)?;
         flags.push(define_option(define));

@@ -203,6 +203,19 @@ fn include_directories_keep_their_order_whatever_their_names() {
 }
 
 #[test]
+fn include_directories_are_searched_in_the_order_of_their_sources() {
+    let tree = Tree::new();
+    let variables = [
+        ("NVCC_PREPEND_FLAGS", "-IMY1"),
+        ("NVCC_APPEND_FLAGS", "-IMY4"),
+    ];
+    let mut kernels = kernels_of(&tree, "wheels-13.0", &variables, "");
+    let plan = our_plan(kernels.flag("-IMY3").include("MY2"));
+    let expected = [1, 2, 3, 4].map(|number| format!("I\"MY{number}\""));
+    assert_eq!(own_preprocessor_options(&plan), expected);
+}
+
+#[test]
 fn a_comma_in_a_sources_name_is_refused_only_where_nvcc_fails_on_it() {
     let tree = Tree::new();
     let mut kernels = tree.real("wheels-13.0", &[FOR_80]).kernels();
