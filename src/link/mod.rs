@@ -9,6 +9,8 @@ mod checks;
 mod closure;
 #[cfg(feature = "cc")]
 mod cxx;
+#[cfg(feature = "cc")]
+mod host_code;
 mod lines;
 mod objects;
 mod resolve;
@@ -22,13 +24,15 @@ mod system;
 use std::path::PathBuf;
 
 pub(crate) use closure::Linkage;
+#[cfg(feature = "cc")]
+pub(crate) use host_code::link_after_host_code;
+#[cfg(feature = "kernels")]
+pub(crate) use host_code::{KernelNeeds, after_kernels};
 use lines::Extras;
 pub(crate) use rpath::{emit_relative_rpath, emit_rpath, emit_wheel_rpath};
 pub(crate) use shipping::runtime_files;
 use stage::Stage;
 
-#[cfg(feature = "cc")]
-use crate::cargo::Batch;
 use crate::cargo::{Build, Cargo, dependents};
 use crate::catalog::{self, LibraryInfo};
 use crate::environment::Context;
@@ -36,8 +40,6 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::object::{self, Kind};
 use crate::parts::{self, Located};
 use crate::sys::{paths, patterns};
-#[cfg(feature = "cc")]
-use crate::toolchain::HostCompiler;
 
 /// The libraries of these names, each with the form that it is wanted in.
 fn requests(names: &[String], linkage: Linkage) -> Result<Vec<(&'static LibraryInfo, Linkage)>> {
@@ -118,50 +120,6 @@ pub(crate) fn file(build: &Build, library: &Located) -> Result<()> {
             Err(Error::new(ErrorKind::BadSetting, summary).help(fix))
         }
     }
-}
-
-/// What a library of kernels needs.
-#[cfg(feature = "cc")]
-pub(crate) struct KernelNeeds<'a> {
-    /// The compiler of its host code, if any was compiled.
-    pub host: Option<&'a HostCompiler>,
-    /// `None` links no runtime.
-    pub cudart: Option<Linkage>,
-}
-
-/// Emits `own`, the lines of a library of kernels, and then those of all that it needs.
-#[cfg(feature = "cc")]
-pub(crate) fn after_kernels(build: &Build, needs: KernelNeeds, own: Batch) -> Result<()> {
-    if build.is_for_docs() {
-        return Ok(());
-    }
-    let mut requests = Vec::new();
-    if let Some(linkage) = needs.cudart {
-        requests.push((catalog::library("cudart")?, linkage));
-    }
-    let closure = resolve::from_names(build, &requests)?;
-    let mut extras = Extras {
-        has_host_code: true,
-        ..Extras::default()
-    };
-    if let Some(host) = needs.host {
-        extras.cxx_dir = cxx::replacement_dir(build, host)?;
-    }
-    let rest = lines::stage(build, &closure, extras)?;
-    build.cargo.emit(own);
-    build.cargo.emit(rest);
-    Ok(())
-}
-
-/// Links the runtime and the C++ library, for CUDA code that another tool compiles with this host
-/// compiler.
-#[cfg(feature = "cc")]
-pub(crate) fn link_after_host_code(build: &Build, host: &HostCompiler) -> Result<()> {
-    let needs = KernelNeeds {
-        host: Some(host),
-        cudart: Some(Linkage::Default),
-    };
-    after_kernels(build, needs, Batch::default())
 }
 
 /// The names of the system's libraries that follow host code.
