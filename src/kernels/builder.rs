@@ -65,7 +65,7 @@ impl Kernels {
     }
 
     /// Gives settings of their own to the sources that match a pattern, which is written as for
-    /// [`exclude`](Self::exclude) and must match some source. Later calls come on top of earlier ones.
+    /// [`exclude`](Self::exclude) and must match some source. Later calls add to earlier ones.
     ///
     /// ```no_run
     /// # let cuda = cuda_build::Config::new().probe()?;

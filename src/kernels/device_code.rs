@@ -129,7 +129,7 @@ fn claim_in<'a>(call: &Call<'a>, output: Output, dir: &Path) -> Result<(Claim<'a
             recipe: call.plan.recipe_of(source),
             module: call.request.module.clone(),
             origin: source.path.display().to_string(),
-            remedy: "give each call its own `out_dir`, as in `.out_dir(\"sm_90\")`, or its own `module`",
+            remedy: "give each call its own `module`, or a directory as in `.out_dir(\"sm_90\")`",
         });
     }
     if let Some(module) = &call.request.module

@@ -71,7 +71,9 @@ fn static_cufft_with_callbacks_links() {
     let source = r#"
         extern "C" int cufftGetVersion(int *);
         extern "C" int cufftXtSetCallback(int, void **, int, void **);
-        __device__ float2 load(void *data, size_t at, void *, void *) { return ((float2 *)data)[at]; }
+        __device__ float2 load(void *data, size_t at, void *, void *) {
+            return ((float2 *)data)[at];
+        }
         __device__ void *callback = (void *)load;
         extern "C" int version(int *out) {
             cufftXtSetCallback(0, 0, 0, 0);

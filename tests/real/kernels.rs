@@ -69,7 +69,7 @@ fn lto_ir_from_both_compilers_links_at_run_time() {
     let program = r#"
         use std::{ffi::*, ptr::null_mut};
         unsafe extern "C" {
-            fn nvJitLinkCreate(handle: *mut *mut c_void, count: u32, options: *const *const c_char) -> i32;
+            fn nvJitLinkCreate(handle: *mut *mut c_void, n: u32, options: *const *const c_char) -> i32;
             fn nvJitLinkAddFile(handle: *mut c_void, kind: i32, path: *const c_char) -> i32;
             fn nvJitLinkComplete(handle: *mut c_void) -> i32;
         }

@@ -43,7 +43,8 @@ pub(super) struct Lender {
 }
 
 impl Lender {
-    /// `flags` is the user's own value of `PTXAS_FLAGS`. `most_threads` is raised to what is granted.
+    /// `flags` is the user's own value of `PTXAS_FLAGS`.
+    /// `most_threads` is raised to each number of threads that is granted.
     pub(super) fn attach(
         nvcc: &mut Command,
         mut flags: OsString,

@@ -82,7 +82,7 @@ impl State {
         while self.preparing_calls == 0 && self.slots_free() > 0 && self.queue.start_longest() {}
     }
 
-    /// The part of the free slots that one job gets, so that some are left for those that ask later.
+    /// The part of the free slots that one job gets, which leaves some for those that ask later.
     fn share(&mut self, purpose: Purpose) -> usize {
         self.slots_free().div_ceil(*self.rivals(purpose) + 1)
     }

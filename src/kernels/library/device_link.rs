@@ -12,7 +12,7 @@ use crate::kernels::call::NvccGroup;
 use crate::kernels::log::Reporter;
 use crate::parts::guard;
 use crate::sys::paths;
-use crate::toolchain::{Arch, Nvcc, Output};
+use crate::toolchain::{self, Arch, Nvcc, Output};
 
 /// All that the device link needs but the objects.
 pub(super) struct DeviceLink {
@@ -41,7 +41,7 @@ impl DeviceLink {
         let mut archs = Vec::new();
         for group in groups {
             if group.nvcc.options.is_relocatable() {
-                add_archs(&mut archs, &group.archs);
+                archs.extend_from_slice(&group.archs);
             }
         }
         if archs.is_empty() {
@@ -60,7 +60,7 @@ impl DeviceLink {
             nvcc: nvcc.clone(),
             libraries,
             cudadevrt: cudadevrt.path().to_owned(),
-            archs,
+            archs: toolchain::merged_archs(archs),
         }))
     }
 
@@ -115,18 +115,4 @@ impl DeviceLink {
         let lines: Vec<&str> = printed.lines().filter(|line| !is_expected(line)).collect();
         Ok(lines.join("\n"))
     }
-}
-
-/// Keeps the list sorted, with one entry for each architecture.
-fn add_archs(all: &mut Vec<Arch>, more: &[Arch]) {
-    for arch in more {
-        match all.iter_mut().find(|known| known.name() == arch.name()) {
-            Some(known) => {
-                known.real |= arch.real;
-                known.ptx |= arch.ptx;
-            }
-            None => all.push(*arch),
-        }
-    }
-    all.sort();
 }

@@ -110,7 +110,8 @@ fn an_object_from_elsewhere_joins_the_device_link_and_is_followed() {
         let mut kernels = cuda.kernels();
         kernels.relocatable(true);
         let source = format!(
-            "__device__ int value() {{ return 0; }} extern \"C\" int number() {{ return {number}; }}"
+            "__device__ int value() {{ return 0; }}
+            extern \"C\" int number() {{ return {number}; }}"
         );
         tree.write("own.cu", source);
         let mut nvcc = kernels.nvcc_command().unwrap();
