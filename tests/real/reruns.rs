@@ -6,40 +6,38 @@ use std::path::Path;
 use crate::support::package::assert_does_nothing;
 use crate::support::*;
 
-/// A program that prints the version of the toolkit that it was built with.
-fn version_printer(tree: &Tree, name: &str, probe: &str) {
-    tree.package(
-        name,
-        &format!("let mut cuda = cuda; if let Some(cuda) = {probe}.probe_optional()? {{ cuda.emit_cfgs(); }}"),
-        "",
+/// A program that prints the version of the toolkit that it finds with the tree as its machine.
+fn write_version_printer(tree: &Tree, name: &str) {
+    let script = format!(
+        "let mut cuda = cuda;
+        cuda.environment(cuda_build::Environment::current().system_root({:?}));
+        if let Some(cuda) = cuda.probe_optional()? {{ cuda.emit_cfgs(); }}",
+        tree.path("")
     );
-    tree.write(
-        &format!("{name}/src/main.rs"),
-        r#"fn main() { print!("{:?} {}", option_env!("CUDA_BUILD_TOOLKIT_VERSION"), cfg!(cuda_ge_13)); }"#,
+    let program = r#"fn main() {
+        print!("{:?} {}", option_env!("CUDA_BUILD_TOOLKIT_VERSION"), cfg!(cuda_ge_13));
+    }"#;
+    tree.package(name, &script, "");
+    tree.write(&format!("{name}/src/main.rs"), program);
+}
+
+/// Packages install their files with old times.
+fn backdate(dir: &Path) {
+    let mut find = clean_command("find");
+    succeed(
+        find.arg(dir)
+            .args("-exec touch -h -d 2020-01-01 {} +".split(' ')),
     );
 }
 
 #[test]
 fn installing_switching_and_upgrading_rerun_the_script_and_nothing_else_does() {
     let tree = Tree::new();
-    let machine = format!(
-        "cuda.environment(cuda_build::Environment::current().system_root({:?}))",
-        tree.path("")
-    );
-    version_printer(&tree, "switch", &machine);
+    write_version_printer(&tree, "switch");
     let assert_prints = |toolkit: &Path, expected: &str| {
-        assert_eq!(
-            succeed(&mut tree.cargo("switch", toolkit, "run -q")),
-            expected
-        );
+        let printed = succeed(&mut tree.cargo("switch", toolkit, "run -q"));
+        assert_eq!(printed, expected);
         assert_does_nothing(&mut tree.cargo("switch", toolkit, "build"));
-    };
-    let backdate = || {
-        succeed(
-            clean_command("find")
-                .arg(tree.path("usr"))
-                .args("-exec touch -h -d 2020-01-01 {} +".split(' ')),
-        )
     };
     let unset = Path::new("");
     assert_prints(unset, "None false");
@@ -48,25 +46,31 @@ fn installing_switching_and_upgrading_rerun_the_script_and_nothing_else_does() {
     tree.installer("usr/local/cuda-a", (12, 4));
     tree.link("usr/local/cuda", "cuda-a");
     assert_prints(unset, "Some(\"12.4.0\") false");
-    assert_does_nothing(tree.cargo("switch", unset, "build").env(
-        "PATH",
-        format!("/editor:{}", std::env::var("PATH").unwrap()),
-    ));
+    let editors_path = format!("/editor:{}", std::env::var("PATH").unwrap());
+    assert_does_nothing(
+        tree.cargo("switch", unset, "build")
+            .env("PATH", editors_path),
+    );
+
     tree.installer("usr/local/cuda-b", (13, 0));
     tree.link("usr/local/cuda", "cuda-b");
-    backdate();
+    backdate(&tree.path("usr"));
     assert_prints(unset, "Some(\"13.0.0\") true");
     fs::remove_dir_all(tree.path("usr/local/cuda-b")).unwrap();
     tree.installer("usr/local/cuda-b", (13, 1));
-    backdate();
+    backdate(&tree.path("usr"));
     assert_prints(unset, "Some(\"13.1.0\") true");
 }
 
 #[test]
 fn cargo_notices_edited_new_and_shadowing_files_and_profiles_share_the_cache() {
     let tree = Tree::new();
-    let script = r#"let generated = cuda_build::out_dir()?; std::fs::write(generated.join("generated.h"), "")?;
-        cuda.probe()?.kernels().dir("k").include("first").include("second").include(generated).module("ptx.rs").ptx()?;"#;
+    let script = r#"
+        let generated = cuda_build::out_dir()?;
+        std::fs::write(generated.join("generated.h"), "")?;
+        let mut kernels = cuda.probe()?.kernels();
+        kernels.dir("k").include("first").include("second").include(generated);
+        kernels.module("ptx.rs").ptx()?;"#;
     tree.package("fresh", script, "");
     tree.write(
         "fresh/src/main.rs",
@@ -122,5 +126,27 @@ fn a_cache_directory_serves_another_checkout() {
             &[&format!("{cached} of 1 kernel files are up to date")],
         );
         assert_eq!(printed.contains("device-linking"), cached == 0);
+    }
+}
+
+#[test]
+fn a_host_compiler_whose_link_is_pointed_elsewhere_compiles_again() {
+    let tree = Tree::new();
+    let script = r#"cuda.probe()?.kernels().file("k/a.cu").module("ptx.rs").ptx()?;"#;
+    tree.package("alternatives", script, "");
+    tree.write(
+        "alternatives/src/main.rs",
+        r#"include!(concat!(env!("OUT_DIR"), "/ptx.rs")); fn main() { print!("{A}"); }"#,
+    );
+    tree.write(
+        "alternatives/k/a.cu",
+        "__global__ void f(int *p) { *p = __GNUC__; }",
+    );
+    let compiler = tree.link("bin/g++", "../etc/g++");
+    for major in [11, 12] {
+        tree.link("etc/g++", format!("/usr/bin/g++-{major}"));
+        let mut cargo = tree.cargo("alternatives", installed("wheels-13.0"), "run -q");
+        let printed = succeed(cargo.env("NVCC_CCBIN", &compiler));
+        assert_has(&printed, &[&format!(", {major};")]);
     }
 }

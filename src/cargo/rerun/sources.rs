@@ -5,7 +5,7 @@
 
 mod rewritten;
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
@@ -19,6 +19,9 @@ use crate::sys::paths;
 
 /// The longest path that Linux takes, without its final NUL.
 const LONGEST_PATH: usize = 4095;
+
+/// Each may take a directive of that length, so the deeper parts of a large tree are watched whole.
+const DIRS_WATCHED_SINGLY: usize = 64;
 
 /// The extensions of C, C++ and CUDA files.
 const SOURCE_EXTENSIONS: [&str; 14] = [
@@ -54,8 +57,8 @@ pub(crate) fn watch_tree(build: &Build, top: &Path) -> Result<()> {
             .help("move the kernels into a directory of their own, or name them with `files`"));
     }
     let mut visited = HashSet::new();
-    let mut pending = vec![top.to_owned()];
-    while let Some(dir) = pending.pop() {
+    let mut pending = VecDeque::from([top.to_owned()]);
+    while let Some(dir) = pending.pop_front() {
         if watcher.is_generated(&dir) {
             continue;
         }
@@ -63,12 +66,16 @@ pub(crate) fn watch_tree(build: &Build, top: &Path) -> Result<()> {
         if !visited.insert(paths::resolved(&dir)) {
             continue;
         }
+        if visited.len() > DIRS_WATCHED_SINGLY && !watcher.holds_out_dir(&dir) {
+            build.cargo.watch(&dir)?;
+            continue;
+        }
         watcher.entries(&dir)?;
         for entry in fs::read_dir(&dir).into_iter().flatten().flatten() {
             let path = entry.path();
             let is_hidden = paths::name_of(&path).starts_with('.');
             if !is_hidden && path.is_dir() && !watcher.is_build_output(&path) {
-                pending.push(path);
+                pending.push_back(path);
             }
         }
     }
