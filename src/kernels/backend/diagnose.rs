@@ -14,9 +14,6 @@ const LINE_LIMIT: usize = 200;
 /// A failed tool deletes its temporary files, so a disk with less than this free was likely full.
 const FREE_AFTER_FAILURE: usize = 4 << 20;
 
-/// One block: a disk that filled up during a compile has none left.
-const FREE_AFTER_SUCCESS: usize = 4 << 10;
-
 /// A failure that we recognise.
 struct Known {
     /// Alternative sets of text. All of one set must be in the report.
@@ -104,14 +101,9 @@ fn known_cause(evidence: &str) -> Option<&'static Known> {
 }
 
 /// Fails if the disk is full, which a tool cannot report, as its messages go to that disk too.
-pub(super) fn check_free_space(summary: &str, dir: &Path, has_succeeded: bool) -> Result<()> {
-    let size = if has_succeeded {
-        FREE_AFTER_SUCCESS
-    } else {
-        FREE_AFTER_FAILURE
-    };
+pub(super) fn check_free_space(summary: &str, dir: &Path) -> Result<()> {
     let probe = dir.join("free-space");
-    let written = fs::write(&probe, vec![1; size]);
+    let written = fs::write(&probe, vec![1; FREE_AFTER_FAILURE]);
     let _ = fs::remove_file(&probe);
     match written {
         Err(cause) if matches!(cause.kind(), StorageFull | QuotaExceeded) => Err(Error::new(

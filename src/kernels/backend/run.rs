@@ -68,13 +68,12 @@ pub(super) fn run(
     })?;
 
     let log = without_file_names(&code_page::from_ansi(&fs::read(&log_path)?));
-    // Some of nvcc's parts end well after writing half of their output.
-    diagnose::check_free_space(summary, scratch, status.success())?;
     let ending = match (status.success(), product.is_file()) {
         (true, true) => return Ok(log),
         (true, false) => "no output".to_owned(),
         (false, _) => status.to_string(),
     };
+    diagnose::check_free_space(summary, scratch)?;
     let summary = format!("{summary} ({ending})");
     Err(diagnose::report(
         build,

@@ -151,7 +151,8 @@ impl TextReader {
         }
         let passage = Arc::new(Passage::read(text, source));
         let mut preludes = lock(&self.preludes);
-        if preludes.len() < PRELUDES_KEPT {
+        let has_ended_at_marker = passage.length < text.len();
+        if has_ended_at_marker && preludes.len() < PRELUDES_KEPT {
             let bytes = text[..passage.length].to_vec();
             preludes.push(Prelude {
                 bytes,
