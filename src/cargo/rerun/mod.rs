@@ -3,6 +3,7 @@
 //! Cargo compares only modification times, and reruns on every build for a missing path.
 //! The rules here express "this was replaced" and "this appeared" in those terms.
 
+#[cfg(feature = "kernels")]
 pub(crate) mod sources;
 pub(crate) mod toolkit;
 
