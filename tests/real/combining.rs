@@ -118,7 +118,15 @@ fn debians_toolkit_works_at_its_real_paths_with_no_variable() {
     assert_does_nothing(&mut cargo("build"));
 
     let mut doctor = clean_command(env!("CARGO_BIN_EXE_cuda-build"));
-    let report = succeed(&mut in_own_mounts(doctor.arg("doctor"), &overlays));
+    let (_, report) = outcome(&mut in_own_mounts(doctor.arg("doctor"), &overlays));
+    // Only some of Debian's packages are unpacked, so the links to the other libraries dangle.
+    for problem in report.lines().filter(|line| line.starts_with("problem")) {
+        assert_has(problem, &["lacks the shared library"]);
+        assert!(
+            !problem.contains("libcudart") && !problem.contains("libnvrtc"),
+            "{problem}"
+        );
+    }
     assert_has(
         &report,
         &[
