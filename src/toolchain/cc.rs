@@ -52,6 +52,7 @@ fn flags(build: &Build, host: &HostCompiler, options: &Options) -> Result<Vec<St
     }
     flags.extend(nvcc::preprocessor_arguments(build, options)?);
     flags.extend(nvcc::passed(host, options, &[]));
+    flags.extend(nvcc::keep_arguments(build, options)?);
     // `cc` always runs a device link, and the wheels' `nvcc` cannot find cudadevrt by itself.
     if let Ok(cudadevrt) = build
         .finder()

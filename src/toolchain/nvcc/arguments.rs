@@ -106,6 +106,20 @@ pub(in crate::toolchain) fn passed(
     arguments
 }
 
+/// `--keep` for a command that does not go through the cache, which keeps the files by itself.
+pub(in crate::toolchain) fn keep_arguments(
+    build: &Build,
+    options: &Options,
+) -> Result<Vec<String>> {
+    let Some(dir) = options.keep_dir(build)? else {
+        return Ok(Vec::new());
+    };
+    Ok(vec![
+        "--keep".to_owned(),
+        format!("--keep-dir={}", checked_path(&dir)?),
+    ])
+}
+
 /// The include directories, with the toolkit's after the crate's, and then the macros.
 pub(in crate::toolchain) fn preprocessor_arguments(
     build: &Build,

@@ -9,7 +9,9 @@ mod program;
 mod variables;
 mod wrapper;
 
-pub(super) use arguments::{host_choice, host_needs, passed, preprocessor_arguments};
+pub(super) use arguments::{
+    host_choice, host_needs, keep_arguments, passed, preprocessor_arguments,
+};
 #[cfg(feature = "kernels")]
 pub(crate) use identity::program_digest;
 pub(crate) use program::Nvcc;

@@ -241,6 +241,14 @@ impl Nvcc {
         command
     }
 
+    /// The command for a crate that runs `nvcc` by itself, with no input or output.
+    pub(crate) fn command_for_crate(&self, build: &Build) -> Result<Command> {
+        let archs = self.archs(build, Output::Object)?;
+        let mut all = self.arguments(Output::Object, &archs)?;
+        all.extend(arguments::keep_arguments(build, &self.options)?);
+        Ok(self.command(build, &all))
+    }
+
     pub(crate) fn direct_command(&self, build: &Build, arguments: &[String]) -> Command {
         let mut command = self.tool(build, &self.path);
         self.add_arguments(&mut command, arguments);
