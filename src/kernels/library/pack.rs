@@ -134,6 +134,11 @@ impl Library<'_> {
     }
 
     fn archive(&self, build: &Build, members: &[PathBuf], scratch: &Path) -> Result<PathBuf> {
+        let remedy = if build.cx.target.is_windows() {
+            "install Visual Studio's C++ build tools, or name an archiver in AR"
+        } else {
+            "install binutils, or name an archiver in AR"
+        };
         let mut archiver = cc::Build::new();
         archiver
             .target(&build.cx.target.triple)
@@ -148,7 +153,7 @@ impl Library<'_> {
                 let summary = format!("cannot pack the library {}", self.name);
                 Error::new(ErrorKind::CompilerFailed, summary)
                     .note(cause.to_string())
-                    .help("install binutils, or name an archiver in AR")
+                    .help(remedy)
             })?;
         Ok(scratch.join(build.cx.target.archive_name(self.name)))
     }
