@@ -57,7 +57,8 @@ fn belongs(
             return true;
         }
     }
-    // A crate may bring its own copy of a part, such as a newer CCCL, if that is not another toolkit's.
+    // A crate may bring its own copy of a part, such as a newer CCCL, if that is not another
+    // toolkit's.
     if !dirs.is_installed(file) {
         let release = parts::provenance::release_around(&build.cx, &real);
         if release.is_none_or(|release| version::same_release(&release, build.version())) {

@@ -82,7 +82,8 @@ pub(crate) fn watch_tree(build: &Build, top: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The outermost part of a missing path that is missing too: `a/b` for `a/b/c.h` if only `a` exists.
+/// The outermost part of a missing path that is missing too: `a/b` for `a/b/c.h` if only `a`
+/// exists.
 pub(crate) fn first_missing(path: &Path) -> &Path {
     let mut missing = path;
     while let Some(parent) = missing.parent()
@@ -144,7 +145,25 @@ impl<'a> Watcher<'a> {
             self.build.cargo.watch(path)?;
         }
         self.entries(parent_dir(path))?;
+        self.dirs_above(parent_dir(path))?;
         self.links_to(path)
+    }
+
+    /// Notices that a directory inside the package is swapped for another.
+    /// The package's top is left out, as programs and editors put unrelated files there.
+    fn dirs_above(&mut self, dir: &Path) -> Result<()> {
+        let inside = dir.strip_prefix(&self.package).unwrap_or(dir);
+        // Elsewhere each would be watched with all that is below it.
+        if !cfg!(unix) || inside.is_absolute() {
+            return Ok(());
+        }
+        for above in inside.ancestors().skip(1) {
+            if above.file_name().is_none() {
+                break;
+            }
+            self.entries(above)?;
+        }
+        Ok(())
     }
 
     /// Like [`watch_absent`], once [`finish`](Self::finish) is called.

@@ -27,13 +27,16 @@ const CLASH: &str = "exception specification is incompatible";
 const KNOWN: &[Known] = &[
     Known {
         signs: &[&[CLASH, "\"cospi"], &[CLASH, "\"sinpi"]],
-        cause: "glibc 2.41 and later declare sinpi and cospi, which clash with the headers of CUDA 12 and older",
-        fix: "use CUDA 13, or a host compiler with an older sysroot, such as conda-forge's gxx_linux-64",
+        cause: "glibc 2.41 and later declare sinpi and cospi, which clash with the headers of \
+                CUDA 12 and older",
+        fix: "use CUDA 13, or a host compiler with an older sysroot, such as conda-forge's \
+              gxx_linux-64",
     },
     Known {
         signs: &[&[CLASH, "\"rsqrt"]],
         cause: "glibc 2.42 and later declare rsqrt, which clashes with this toolkit's headers",
-        fix: "use a newer toolkit, or a host compiler with an older sysroot, such as conda-forge's gxx_linux-64",
+        fix: "use a newer toolkit, or a host compiler with an older sysroot, such as \
+              conda-forge's gxx_linux-64",
     },
     Known {
         signs: &[
@@ -75,12 +78,14 @@ const KNOWN: &[Known] = &[
     },
     Known {
         signs: &[&["Undefined reference to '__cudaCDP"]],
-        cause: "this toolkit's cudadevrt has no code for one of the architectures, as the one for ARM servers has none for Jetson",
+        cause: "this toolkit's cudadevrt has no code for one of the architectures, as the one \
+                for ARM servers has none for Jetson",
         fix: "leave that architecture out of CUDAARCHS, or use the toolkit that is made for it",
     },
     Known {
         signs: &[&["is not allowed when compiling for multiple GPU"]],
-        cause: "a flag or a variable such as NVCC_APPEND_FLAGS adds an architecture, and this output holds one",
+        cause: "a flag or a variable such as NVCC_APPEND_FLAGS adds an architecture, and this \
+                output holds one",
         fix: "name the architecture in CUDAARCHS instead",
     },
     Known {

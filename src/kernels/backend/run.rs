@@ -110,7 +110,8 @@ fn without_file_names(log: &str) -> String {
     lines.join("\n").trim_end().to_owned()
 }
 
-/// A process group would be simpler, but would keep the terminal's Ctrl-C from reaching the compilers.
+/// A process group would be simpler, but would keep the terminal's Ctrl-C from reaching the
+/// compilers.
 #[cfg(unix)]
 fn kill_tree(root: u32) {
     let signal = |process: i32, signal: i32| {

@@ -20,7 +20,8 @@ impl fmt::Display for KernelUsage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
-            "{} {}: {} registers, {} bytes stack, {} bytes spill stores, {} bytes spill loads, {} bytes shared",
+            "{} {}: {} registers, {} bytes stack, {} bytes spill stores, {} bytes spill loads, \
+             {} bytes shared",
             self.name,
             self.arch,
             self.registers,
@@ -130,8 +131,10 @@ nvlink info    : used 6 registers, 32 stack, 64 bytes smem, 0 bytes lmem (target
         assert_eq!(
             lines,
             [
-                "f sm_80: 24 registers, 8 bytes stack, 4 bytes spill stores, 12 bytes spill loads, 16 bytes shared",
-                "g sm_90: 6 registers, 32 bytes stack, 0 bytes spill stores, 0 bytes spill loads, 64 bytes shared",
+                "f sm_80: 24 registers, 8 bytes stack, 4 bytes spill stores, 12 bytes spill \
+                 loads, 16 bytes shared",
+                "g sm_90: 6 registers, 32 bytes stack, 0 bytes spill stores, 0 bytes spill \
+                 loads, 64 bytes shared",
             ]
         );
     }

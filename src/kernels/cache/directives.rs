@@ -104,7 +104,8 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// Reads a condition or a macro. The `#` may have been in a comment, so the line is not used up.
+    /// Reads a condition or a macro. The `#` may have been in a comment, so the line is not used
+    /// up.
     fn rest_of_line(&mut self, is_macro: bool) {
         let start = self.at;
         let end = self.end_of_line();

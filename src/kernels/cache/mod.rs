@@ -1,8 +1,8 @@
 //! The cache of compiled kernels.
 //!
-//! A product is stored under the text that the compiler read: see [`text`]. Preprocessing again just
-//! to find that key is slow, so each compile also leaves a [`record`] with [`snapshot`]s of the files.
-//! While those hold, the text is certainly the same. They decide nothing else.
+//! A product is stored under the text that the compiler read: see [`text`]. Preprocessing again
+//! just to find that key is slow, so each compile also leaves a [`record`] with [`snapshot`]s of
+//! the files. While those hold, the text is certainly the same. They decide nothing else.
 
 pub(super) mod digest;
 pub(super) mod directives;

@@ -136,7 +136,8 @@ fn asks_for_place(code: &str) -> bool {
     builtins.any(|rest| PLACE_BUILTINS.iter().any(|name| rest.starts_with(name)))
 }
 
-/// Whether a raw string runs on past the end of its line. Empty lines and indentation are part of it.
+/// Whether a raw string runs on past the end of its line. Empty lines and indentation are part of
+/// it.
 fn has_long_raw_string(lines: &str) -> bool {
     for line in lines.lines() {
         for rest in line.split("R\"").skip(1) {

@@ -34,7 +34,8 @@ pub(in crate::kernels) struct Survey<'a> {
     pub dirs: &'a SearchDirs,
     /// The names that the command line includes.
     pub forced: &'a [String],
-    /// MSVC also looks beside every file that is still open, and for forced headers beside the source.
+    /// MSVC also looks beside every file that is still open, and for forced headers beside the
+    /// source.
     pub is_msvc: bool,
 }
 
@@ -166,7 +167,8 @@ impl Survey<'_> {
         is_complete
     }
 
-    /// Most sources read the same installed headers, so their snapshot is kept for as long as it holds.
+    /// Most sources read the same installed headers, so their snapshot is kept for as long as it
+    /// holds.
     fn installed_snapshot(
         &self,
         files: &BTreeSet<String>,

@@ -80,7 +80,8 @@ pub(super) fn update(
     })
 }
 
-/// Where the product of this text belongs in the cache, unless it does not depend on the text alone.
+/// Where the product of this text belongs in the cache, unless it does not depend on the text
+/// alone.
 fn entry_for(updater: &Updater, stale: &Stale, text: &Text) -> Option<Stored> {
     if text.is_incomplete || !updater.is_key_current() {
         return None;

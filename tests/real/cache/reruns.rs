@@ -59,6 +59,7 @@ fn old_files_that_are_renamed_or_linked_into_place_are_noticed() {
         ("v2/sub/value.h", 2222),
         ("a.h", 3333),
         ("b.h", 4444),
+        ("v3/sub/value.h", 5555),
     ] {
         set_value(&tree, &format!("old/{header}"), value);
     }
@@ -76,6 +77,9 @@ fn old_files_that_are_renamed_or_linked_into_place_are_noticed() {
         tree.path("old/v1/sub/value.h"),
     );
     assert_settles_on(&cargo, 1111);
+    fs::rename(tree.path("relinked/new/dir"), tree.path("old/gone")).unwrap();
+    fs::rename(tree.path("old/v3"), tree.path("relinked/new/dir")).unwrap();
+    assert_settles_on(&cargo, 5555);
     tree.write("relinked/notes.txt", "");
     assert_does_nothing(&mut cargo("build"));
 }

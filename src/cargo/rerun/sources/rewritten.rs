@@ -32,8 +32,8 @@ impl ScriptTime {
         modified(path).is_some_and(|time| time <= self.start.unwrap_or(self.end))
     }
 
-    /// Whether a file or directory was written in this time, and with the same content in an earlier
-    /// run too. Once could have been the user, saving at that moment.
+    /// Whether a file or directory was written in this time, and with the same content in an
+    /// earlier run too. Once could have been the user, saving at that moment.
     pub(super) fn is_rewritten(&self, cargo: &Cargo, path: &Path) -> bool {
         let Some(start) = self.start else {
             return false;

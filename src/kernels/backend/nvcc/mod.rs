@@ -153,7 +153,8 @@ impl NvccBackend {
         self.read_text(job, &self.passes_in(keep_dir.path()), threads)
     }
 
-    /// `expected` is the text, where [`leaves_text`](Self::leaves_text) made the caller get it first.
+    /// `expected` is the text, where [`leaves_text`](Self::leaves_text) made the caller get it
+    /// first.
     pub(in crate::kernels) fn compile(
         &self,
         job: &Job,
