@@ -30,7 +30,8 @@ pub(super) fn for_rustdoc(comment: &str) -> String {
         return summary;
     }
     let mut fence = "```".to_owned();
-    while details.contains(&fence) {
+    // Looking for one character is far quicker, and rarely finds it.
+    while details.contains('`') && details.contains(&fence) {
         fence.push('`');
     }
     format!("{summary}\n\n{fence}text\n{details}\n{fence}")
