@@ -11,8 +11,8 @@ fn holds(dirs: &[PathBuf], header: &str) -> bool {
     dirs.iter().any(|dir| dir.join(header).is_file())
 }
 
-/// Writes a header that fails for each one that the toolkit lacks and that clang would find elsewhere. Gives their
-/// directory, if there are any.
+/// Writes a header that fails for each one that the toolkit lacks and that clang would find
+/// elsewhere. Gives their directory, if there are any.
 pub(super) fn write(build: &Build, add_on_dirs: &[PathBuf]) -> Result<Option<PathBuf>> {
     let mut elsewhere = add_on_dirs.to_vec();
     for name in headers::SEARCH_VARIABLES {
@@ -24,7 +24,8 @@ pub(super) fn write(build: &Build, add_on_dirs: &[PathBuf]) -> Result<Option<Pat
     let mut barriers = Vec::new();
     for (header, product) in headers::markers() {
         let is_gap = holds(&elsewhere, header) && !holds(build.include_dirs(), header);
-        // If a variable names the product's place, it is found, and its directory comes after the barriers'.
+        // If a variable names the product's place, it is found, and its directory comes after the
+        // barriers'.
         if is_gap && let Err(error) = build.finder().header_dir(product) {
             barriers.push((header, error.to_string()));
         }

@@ -20,7 +20,8 @@ const SYSTEM_DIRS: [&str; 2] = ["/usr/include", "/usr/lib"];
 pub(super) struct Presets {
     build: Arc<Build>,
     cuda_dirs: Vec<PathBuf>,
-    /// From a versioned symbol to the macro that selects it. libclang reports all macros before any function.
+    /// From a versioned symbol to the macro that selects it. libclang reports all macros before any
+    /// function.
     selected_by: RefCell<HashMap<String, String>>,
 }
 
@@ -98,7 +99,8 @@ impl ParseCallbacks for Presets {
     }
 }
 
-/// bindgen knows nothing of a type that it does not generate, and would make no struct that holds one `Copy`.
+/// bindgen knows nothing of a type that it does not generate, and would make no struct that holds
+/// one `Copy`.
 #[derive(Debug)]
 pub(super) struct ImportedTypes;
 

@@ -1,4 +1,5 @@
-//! Makes Doxygen comments fit for rustdoc, which would read their indents, brackets and fences as doctests and links.
+//! Makes Doxygen comments fit for rustdoc, which would read their indents, brackets and fences as
+//! doctests and links.
 
 use crate::sys::words;
 
@@ -17,8 +18,8 @@ fn as_markdown(word: &str) -> String {
     format!("{}<{url}>{}", as_markdown(before), as_markdown(after))
 }
 
-/// The first paragraph becomes the item's summary. The rest, a megabyte in all, is kept as it is in a block of text:
-/// escaping it would take a build script longer than all else that bindgen does.
+/// The first paragraph becomes the item's summary. The rest, a megabyte in all, is kept as it is in
+/// a block of text: escaping it would take a build script longer than all else that bindgen does.
 pub(super) fn for_rustdoc(comment: &str) -> String {
     let comment = comment.trim();
     let (summary, details) = comment.split_once("\n\n").unwrap_or((comment, ""));

@@ -11,11 +11,12 @@ use crate::catalog::{self, products};
 use crate::error::{Error, ErrorKind, Result};
 use crate::sys::{files, paths, words};
 
-/// Generates the driver's types, and its functions as lazy look-ups. The program does not link the driver, and needs
-/// `cuda-build` with the `runtime` feature as a normal dependency.
+/// Generates the driver's types, and its functions as lazy look-ups. The program does not link the
+/// driver, and needs `cuda-build` with the `runtime` feature as a normal dependency.
 ///
-/// Each function becomes `pub unsafe fn name(..) -> Result<CUresult, cuda_build::Error>`, an error if there is no
-/// driver or the driver lacks it. `FUNCTIONS` lists them all by name. Include the file in a module of its own.
+/// Each function becomes `pub unsafe fn name(..) -> Result<CUresult, cuda_build::Error>`, an error
+/// if there is no driver or the driver lacks it. `FUNCTIONS` lists them all by name. Include the
+/// file in a module of its own.
 ///
 /// ```no_run
 /// let cuda = cuda_build::Config::new().probe()?;
@@ -44,15 +45,16 @@ impl DriverApi {
         }
     }
 
-    /// Generates only these functions, and those that are pinned. A name may end in `_v2`, `_ptds` or `_ptsz` to mean
-    /// that very export.
+    /// Generates only these functions, and those that are pinned. A name may end in `_v2`, `_ptds`
+    /// or `_ptsz` to mean that very export.
     pub fn functions(&mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> &mut Self {
         let chosen = self.chosen.get_or_insert_default();
         chosen.extend(words::owned(names));
         self
     }
 
-    /// Gives a function the signature that it had in a release, written as `CUDA_VERSION` is: 11040 for 11.4.
+    /// Gives a function the signature that it had in a release, written as `CUDA_VERSION` is: 11040
+    /// for 11.4.
     pub fn pin(&mut self, name: &str, version: u32) -> &mut Self {
         self.pins.insert(name.to_owned(), version);
         self
@@ -75,7 +77,8 @@ impl DriverApi {
     /// The Rust source.
     ///
     /// # Errors
-    /// If the toolkit is older than 11.3, if libclang is missing, or if a function or its pinned form does not exist.
+    /// If the toolkit is older than 11.3, if libclang is missing, or if a function or its pinned
+    /// form does not exist.
     pub fn generate(&self) -> Result<String> {
         let dir = self.build.finder().header_dir(&products::CUDA)?.path;
         let types = self.types(&dir.join("cudaTypedefs.h"))?;
@@ -117,7 +120,8 @@ impl DriverApi {
             }
         }
         for name in self.chosen.iter().flatten().chain(self.pins.keys()) {
-            // A name that cuda.h no longer declares means nothing, unless a pin or a suffix says which form it is.
+            // A name that cuda.h no longer declares means nothing, unless a pin or a suffix says
+            // which form it is.
             let names_one_form = typedefs.declared.contains(name)
                 || self.pins.contains_key(name)
                 || SymbolName::parse(name).base != name;

@@ -22,7 +22,8 @@ pub(super) struct DriverTypes {
     signatures: BTreeMap<String, Parameters>,
 }
 
-/// The function in `Option<unsafe extern "C" fn(..)>`, which is how bindgen writes a function pointer.
+/// The function in `Option<unsafe extern "C" fn(..)>`, which is how bindgen writes a function
+/// pointer.
 fn function_pointer(alias: &syn::ItemType) -> Option<&syn::TypeFnPtr> {
     let syn::Type::Path(option) = &*alias.ty else {
         return None;
@@ -50,12 +51,12 @@ impl Parameters {
     }
 }
 
+const ROW_TYPE: &str = "::cuda_build::runtime::DriverFunction";
+
 fn table_row(name: &str, typedef: &Typedef) -> String {
     let Typedef { base, version, .. } = typedef;
     let per_thread = typedef.is_per_thread();
-    format!(
-        "    ({name:?}, ::cuda_build::runtime::DriverFunction::new({base:?}, {version}, {per_thread})),\n"
-    )
+    format!("    ({name:?}, {ROW_TYPE}::new({base:?}, {version}, {per_thread})),\n")
 }
 
 fn wrapper(name: &str, row: usize, typedef: &str, parameters: &Parameters) -> String {
@@ -65,9 +66,12 @@ fn wrapper(name: &str, row: usize, typedef: &str, parameters: &Parameters) -> St
 #[inline]
 pub unsafe fn {name}({declared}) -> ::cuda_build::Result<CUresult> {{
     let __address = FUNCTIONS[{row}].1.address()?.as_ptr();
-    type Function = unsafe extern \"C\" fn({declared}) -> CUresult;
-    // SAFETY: the driver gave this address for the version of this signature, and the caller vouches for the arguments.
-    Ok(unsafe {{ ::core::mem::transmute::<*mut ::core::ffi::c_void, Function>(__address)({names}) }})
+    type __Function = unsafe extern \"C\" fn({declared}) -> CUresult;
+    // SAFETY: the driver gave this address for the version of this signature, and the caller
+    // vouches for the arguments.
+    Ok(unsafe {{
+        ::core::mem::transmute::<*mut ::core::ffi::c_void, __Function>(__address)({names})
+    }})
 }}\n"
     )
 }
@@ -105,7 +109,7 @@ impl DriverTypes {
             wrappers += &wrapper(name, row, &typedef_name, &self.signatures[&typedef_name]);
         }
         format!(
-            "{}pub static FUNCTIONS: [(&str, ::cuda_build::runtime::DriverFunction); {}] = [\n{table}];\n{wrappers}",
+            "{}pub static FUNCTIONS: [(&str, {ROW_TYPE}); {}] = [\n{table}];\n{wrappers}",
             self.source,
             functions.len(),
         )

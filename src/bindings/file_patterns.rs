@@ -9,7 +9,8 @@ use crate::sys::{files, paths};
 
 const SEPARATOR: &str = if cfg!(windows) { r"[/\\]+" } else { "/+" };
 
-/// How a product's headers start, where that is not with its own name. Products share their include directory.
+/// How a product's headers start, where that is not with its own name. Products share their include
+/// directory.
 const HEADER_PREFIXES: &[(&str, &[&str])] = &[
     ("cudart", RUNTIME_HEADERS),
     (
@@ -63,8 +64,9 @@ const RUNTIME_HEADERS: &[&str] = &[
     "vector_",
 ];
 
-/// The headers whose types all bindings to the runtime have. Those of the others, such as `cuComplex.h` and
-/// `cuda_fp16.h`, are there only if that crate included them, so they cannot be imported.
+/// The headers whose types all bindings to the runtime have. Those of the others, such as
+/// `cuComplex.h` and `cuda_fp16.h`, are there only if that crate included them, so they cannot be
+/// imported.
 const CORE_RUNTIME_HEADERS: &[&str] = &[
     "cuda_runtime_api.h",
     "device_types.h",
@@ -112,8 +114,8 @@ pub(super) fn of_import(product: &Product, dir: &Path) -> Result<String> {
     }
 }
 
-/// Adds the files below `dir`, but for those in `excluded`. A regular expression cannot say "not", so a directory that
-/// holds an excluded one is described by its other entries.
+/// Adds the files below `dir`, but for those in `excluded`. A regular expression cannot say "not",
+/// so a directory that holds an excluded one is described by its other entries.
 fn add_tree(dir: &Path, excluded: &[PathBuf], patterns: &mut Vec<String>) -> Result<()> {
     let start = literal(paths::text(dir)?) + SEPARATOR;
     if !excluded.iter().any(|inner| inner.starts_with(dir)) {
@@ -139,7 +141,8 @@ fn add_tree(dir: &Path, excluded: &[PathBuf], patterns: &mut Vec<String>) -> Res
     Ok(())
 }
 
-/// The crate's own headers. The toolkit may lie inside the package, as a `.venv` does, and is not part of it.
+/// The crate's own headers. The toolkit may lie inside the package, as a `.venv` does, and is not
+/// part of it.
 pub(super) fn of_package(cx: &Context, cuda_dirs: &[PathBuf]) -> Result<Vec<String>> {
     let any_relative_path = r"[^/\\][^:].*";
     let mut patterns = vec![any_relative_path.to_owned()];

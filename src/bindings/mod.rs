@@ -41,8 +41,8 @@ impl HeaderSet {
     }
 }
 
-/// Generates the items of `header_sets` and of the crate's own headers. Each import names another header set, and the
-/// crate whose bindings to it are used in place of new ones.
+/// Generates the items of `header_sets` and of the crate's own headers. Each import names another
+/// header set, and the crate whose bindings to it are used in place of new ones.
 pub(crate) fn builder(
     build: &Arc<Build>,
     header_sets: &[String],
@@ -90,7 +90,8 @@ pub(crate) fn builder(
     Ok(builder)
 }
 
-/// `cuda_runtime_api.h` leaves out `cudaDataType` and its kin, which other crates will want to import with the rest.
+/// `cuda_runtime_api.h` leaves out `cudaDataType` and its kin, which other crates will want to
+/// import with the rest.
 fn with_library_types(builder: Builder, runtime_dir: &Path) -> Result<Builder> {
     let header = runtime_dir.join("library_types.h");
     if !header.is_file() {
@@ -99,7 +100,8 @@ fn with_library_types(builder: Builder, runtime_dir: &Path) -> Result<Builder> {
     Ok(builder.clang_args(["-include", paths::text(&header)?]))
 }
 
-/// It is public because bindgen writes a typedef of an enum as `pub use`, which takes only public names.
+/// It is public because bindgen writes a typedef of an enum as `pub use`, which takes only public
+/// names.
 fn import_line(source: &str) -> Result<String> {
     // Cargo writes a package's dashes as underscores in its crate's name.
     let parsed =

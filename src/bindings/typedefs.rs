@@ -1,7 +1,8 @@
 //! Works out which of a driver function's typedefs a name means.
 //!
-//! `cudaTypedefs.h` has one typedef for each signature that a function ever had, named after the release that brought
-//! it. The export `name_vK` is the K-th of those, and `cuda.h` has a macro that selects one export.
+//! `cudaTypedefs.h` has one typedef for each signature that a function ever had, named after the
+//! release that brought it. The export `name_vK` is the K-th of those, and `cuda.h` has a macro
+//! that selects one export.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -149,7 +150,8 @@ impl Typedefs {
         let first = *releases.get(generation)?;
         let next = releases.get(generation + 1).copied().unwrap_or(u32::MAX);
 
-        // A generation has one legacy form, and may have gained a per-thread one in a later release.
+        // A generation has one legacy form, and may have gained a per-thread one in a later
+        // release.
         let (mut legacy, mut threaded) = (None, None);
         for form in self.forms(export.base) {
             if !(first..next).contains(&form.version) {

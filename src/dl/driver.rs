@@ -1,4 +1,5 @@
-//! The few driver calls that tell what this machine has. Their signatures are those of cuda.h in every release.
+//! The few driver calls that tell what this machine has. Their signatures are those of cuda.h in
+//! every release.
 
 use std::ffi::{CStr, c_char, c_int, c_uint};
 

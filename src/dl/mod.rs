@@ -12,6 +12,8 @@ use std::mem::{self, ManuallyDrop};
 use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
 
+#[cfg(all(feature = "runtime", target_os = "linux"))]
+pub(crate) use platform::dlinfo;
 #[cfg(all(feature = "runtime", windows))]
 pub(crate) use platform::module_path;
 #[cfg(feature = "runtime")]
@@ -21,14 +23,16 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::object;
 use crate::sys::paths;
 
-/// A library that stays loaded. CUDA's libraries start threads and register exit handlers, so none can be unloaded.
+/// A library that stays loaded. CUDA's libraries start threads and register exit handlers, so none
+/// can be unloaded.
 #[derive(Debug)]
 pub(crate) struct Opened {
     library: ManuallyDrop<libloading::Library>,
     pub path: PathBuf,
 }
 
-/// The system's loader maps a file that is cut short without complaint, and the process then dies of SIGBUS.
+/// The system's loader maps a file that is cut short without complaint, and the process then dies
+/// of SIGBUS.
 pub(crate) fn ensure_whole(path: &Path) -> Result<()> {
     object::check_whole(path).map_err(|flaw| {
         let summary = format!("{} {flaw}", path.display());
@@ -86,7 +90,8 @@ impl Opened {
             )
         };
         let address = self.address(symbol)?;
-        // SAFETY: the sizes are equal, the library is never unloaded, and the caller vouches for the type.
+        // SAFETY: the sizes are equal, the library is never unloaded, and the caller vouches for
+        // the type.
         Ok(unsafe { mem::transmute_copy(&address) })
     }
 }

@@ -1,4 +1,5 @@
-//! `LoadLibraryExW`, always with flags that keep the current directory and `PATH` out of its search.
+//! `LoadLibraryExW`, always with flags that keep the current directory and `PATH` out of its
+//! search.
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +10,8 @@ pub(super) fn open(path: &Path) -> Result<Library, Error> {
     let flags =
         windows::LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR | windows::LOAD_LIBRARY_SEARCH_DEFAULT_DIRS;
     let with_backslashes: PathBuf = path.components().collect();
-    // SAFETY: loading runs the library's initialisers. Callers pass a file that was checked as a CUDA library.
+    // SAFETY: loading runs the library's initialisers. Callers pass a file that was checked as a
+    // CUDA library.
     unsafe { windows::Library::load_with_flags(with_backslashes, flags) }.map(Library::from)
 }
 
@@ -36,11 +38,13 @@ pub(crate) fn module_path(module: isize) -> Option<PathBuf> {
     (length > 0).then(|| std::ffi::OsString::from_wide(&buffer).into())
 }
 
-/// Has Windows load one of the driver's libraries from its system directory, and tells which file it took.
+/// Has Windows load one of the driver's libraries from its system directory, and tells which file
+/// it took.
 #[cfg(feature = "runtime")]
 pub(crate) fn open_by_name(name: &str) -> Option<PathBuf> {
     let flags = windows::LOAD_LIBRARY_SEARCH_SYSTEM32;
-    // SAFETY: loading runs the initialisers of the library that any CUDA program on this machine gets.
+    // SAFETY: loading runs the initialisers of the library that any CUDA program on this machine
+    // gets.
     let library = unsafe { windows::Library::load_with_flags(name, flags) }.ok()?;
     module_path(library.into_raw())
 }

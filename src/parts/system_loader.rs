@@ -1,7 +1,7 @@
 //! The files among which the system's loader chooses, in its order.
 //!
-//! It can be asked only by loading a library. That is of no use for another target, and must not happen to a stub, a
-//! damaged file or a file in the current directory.
+//! It can be asked only by loading a library. That is of no use for another target, and must not
+//! happen to a stub, a damaged file or a file in the current directory.
 
 use std::ffi::CStr;
 use std::path::{Path, PathBuf};
@@ -45,7 +45,8 @@ const OLD_CACHE_MAGIC: &[u8] = b"ld.so-1.7.0\0";
 const OLD_CACHE_HEADER_SIZE: usize = 16;
 const OLD_ENTRY_SIZE: usize = 12;
 
-/// The directories that the user put on the loader's path. Relative and empty entries would mean the current directory.
+/// The directories that the user put on the loader's path. Relative and empty entries would mean
+/// the current directory.
 pub(crate) fn path_dirs(cx: &Context) -> Vec<PathBuf> {
     let variable = if cx.host.is_windows() {
         "PATH"
@@ -92,8 +93,8 @@ fn number_at(bytes: &[u8], offset: usize) -> Option<usize> {
     number.try_into().ok()
 }
 
-/// The paths that a cache lists under names that start with `prefix`. Their order is that of the entries, in which the
-/// loader takes the first; the strings are stored in another.
+/// The paths that a cache lists under names that start with `prefix`. Their order is that of the
+/// entries, in which the loader takes the first; the strings are stored in another.
 fn cache_paths<'a>(file: &'a [u8], prefix: &str) -> Option<Vec<&'a str>> {
     let mut cache = file;
     if file.starts_with(OLD_CACHE_MAGIC) {
@@ -105,7 +106,8 @@ fn cache_paths<'a>(file: &'a [u8], prefix: &str) -> Option<Vec<&'a str>> {
     let mut paths = Vec::new();
     for entry in entries.take(count) {
         let name = cache.get(number_at(entry, ENTRY_NAME)?..)?;
-        // An entry with hardware capabilities may be for a newer processor, and has a plain one beside it.
+        // An entry with hardware capabilities may be for a newer processor, and has a plain one
+        // beside it.
         if name.starts_with(prefix.as_bytes()) && entry[ENTRY_HWCAP..] == [0; 8] {
             let path = cache.get(number_at(entry, ENTRY_PATH)?..)?;
             paths.extend(CStr::from_bytes_until_nul(path).ok()?.to_str());
@@ -114,7 +116,8 @@ fn cache_paths<'a>(file: &'a [u8], prefix: &str) -> Option<Vec<&'a str>> {
     Some(paths)
 }
 
-/// The files of one library that `ld.so.cache` knows, in the loader's order. Links for linkers come last.
+/// The files of one library that `ld.so.cache` knows, in the loader's order. Links for linkers come
+/// last.
 pub(crate) fn cached_files(cx: &Context, stem: &str) -> Vec<PathBuf> {
     let cache = std::fs::read(cx.system_path("etc/ld.so.cache")).unwrap_or_default();
     let mut files = Vec::new();
@@ -133,21 +136,24 @@ pub(crate) fn driver_names(cx: &Context, library: &LibraryInfo) -> Vec<String> {
         return vec![plain];
     }
     let mut names = file_names::usual_shared_names(&cx.target, stem, 1);
-    // Only Jetson's nvcudla has no version. An unversioned `libcuda.so` is for linkers, and often a stub.
+    // Only Jetson's nvcudla has no version. An unversioned `libcuda.so` is for linkers, and often a
+    // stub.
     if library.name == "nvcudla" {
         names.push(plain);
     }
     names
 }
 
-/// Every path at which the loader looks for one of the driver's libraries, starting in `chosen_dirs`.
+/// Every path at which the loader looks for one of the driver's libraries, starting in
+/// `chosen_dirs`.
 pub(crate) fn driver_paths(
     cx: &Context,
     library: &LibraryInfo,
     chosen_dirs: &[PathBuf],
 ) -> Vec<PathBuf> {
     let mut dirs = Vec::new();
-    // Windows keeps the driver in its own directories, and a copy elsewhere is not the installed one.
+    // Windows keeps the driver in its own directories, and a copy elsewhere is not the installed
+    // one.
     if !cx.target.is_windows() {
         dirs.extend_from_slice(chosen_dirs);
         for file in cached_files(cx, library.stem) {

@@ -67,7 +67,8 @@ impl<'a> FileChoice<'a> {
         }
         match self.tolerable.take() {
             Some((file, mismatch)) if self.cx.only_warns()? => {
-                // A running program has no Cargo to show it. `eprintln!` would panic if the stream is closed.
+                // A running program has no Cargo to show it. `eprintln!` would panic if the stream
+                // is closed.
                 let _ = writeln!(std::io::stderr(), "cuda-build: warning: {mismatch}");
                 Ok(file)
             }
@@ -76,7 +77,8 @@ impl<'a> FileChoice<'a> {
     }
 
     fn first_acceptable(&mut self) -> Result<Option<LibraryFile>> {
-        // A copy in the process goes before what the variables name, but not before what the program names.
+        // A copy in the process goes before what the variables name, but not before what the
+        // program names.
         let origin = self.library.product.origin;
         let program_binds = self.settings.path_of(self.library).is_some()
             || (self.settings.root.is_some() && origin == Origin::Toolkit);
@@ -127,7 +129,8 @@ impl<'a> FileChoice<'a> {
 
     fn acceptable_file(&mut self, files: Vec<LibraryFile>) -> Option<LibraryFile> {
         for file in files {
-            // Whatever asks for the library by its soname would get the copy that came first, not this file.
+            // Whatever asks for the library by its soname would get the copy that came first, not
+            // this file.
             let has_soname_of = |copy: &&LibraryFile| copy.own_major == file.own_major;
             if !self.copies.iter().any(has_soname_of) && self.accepts(&file) {
                 return Some(file);
@@ -157,8 +160,9 @@ impl<'a> FileChoice<'a> {
         false
     }
 
-    /// The driver is the one that the system's loader takes. We pass it over, and take the first sound file in its
-    /// order, only if it might take a stub, a damaged file or one from the current directory.
+    /// The driver is the one that the system's loader takes. We pass it over, and take the first
+    /// sound file in its order, only if it might take a stub, a damaged file or one from the
+    /// current directory.
     fn system_driver(&mut self) -> Option<LibraryFile> {
         if !self.copies.is_empty() {
             return None;
@@ -190,10 +194,11 @@ impl<'a> FileChoice<'a> {
         let mut notes: Vec<String> = rejections.map(|file| file.note).collect();
         let error = if let Some((first, others)) = self.refusals.split_first() {
             notes.extend(others.iter().map(|other| other.summary().to_owned()));
+            let mut fix = format!("install a {name} that fits, and set CUDA_PATH to it");
             if let Some(pin) = &self.search.pin {
                 notes.push(format!("the search was limited by {pin}"));
+                fix = format!("install a {name} that fits there, or change or remove that setting");
             }
-            let fix = format!("install a {name} that fits, and set CUDA_PATH to it");
             first.clone().help(fix)
         } else if let Some(pin) = &self.search.pin {
             let summary = format!("there is no usable {name} in {pin}");

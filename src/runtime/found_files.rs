@@ -31,7 +31,8 @@ impl<'a> FoundFiles<'a> {
         }
     }
 
-    /// The greatest major comes first. Files of one major keep their order, which is the system loader's.
+    /// The greatest major comes first. Files of one major keep their order, which is the system
+    /// loader's.
     pub(super) fn take(&mut self) -> Vec<LibraryFile> {
         let mut found = mem::take(&mut self.found);
         found.sort_by_key(|file| std::cmp::Reverse(file.own_major));
@@ -53,7 +54,8 @@ impl<'a> FoundFiles<'a> {
     ) {
         let cx = self.cx;
         let stem = self.library.shared_stem(&cx.target);
-        // On Windows, `\usr\local` is relative too: it lies on the current drive, where anybody may create it.
+        // On Windows, `\usr\local` is relative too: it lies on the current drive, where anybody may
+        // create it.
         let mut dirs = dirs.to_vec();
         dirs.retain(|dir| dir.is_absolute() && !self.visited.contains(dir));
         self.visited.extend_from_slice(&dirs);
@@ -75,7 +77,8 @@ impl<'a> FoundFiles<'a> {
                 let major = file_names::numbers_in(Path::new(&name), stem)
                     .first()
                     .copied();
-                // A name without a version comes last, and is only another name for one of the others.
+                // A name without a version comes last, and is only another name for one of the
+                // others.
                 let is_new = majors.is_empty() || (major.is_some() && !majors.contains(&major));
                 if is_new && self.add_file(dir.join(name), via, within) {
                     majors.push(major);

@@ -15,7 +15,8 @@ const PER_THREAD_STREAM: u64 = 2;
 
 type GetProcAddress = unsafe extern "C" fn(*const c_char, *mut *mut c_void, c_int, u64) -> c_int;
 
-/// An address that is looked up once. Threads that race all find the same one, so no lock is needed.
+/// An address that is looked up once. Threads that race all find the same one, so no lock is
+/// needed.
 #[derive(Debug, Default)]
 pub struct LazyAddress(AtomicPtr<c_void>);
 
@@ -70,7 +71,8 @@ impl DriverFunction {
         self.name
     }
 
-    /// The version that the driver is asked for, which is the one in the name of the function's typedef.
+    /// The version that the driver is asked for, which is the one in the name of the function's
+    /// typedef.
     pub fn version(&self) -> u32 {
         self.version
     }
@@ -118,7 +120,8 @@ impl DriverFunction {
         };
         let version = self.version.cast_signed();
         let mut address = ptr::null_mut();
-        // SAFETY: the unsuffixed export keeps the signature of CUDA 11.3; the pointers are to a C string and a live local.
+        // SAFETY: the unsuffixed export keeps the signature of CUDA 11.3; the pointers are to a C
+        // string and a live local.
         let status = unsafe {
             let get_address: GetProcAddress = load("cuda")?.symbol("cuGetProcAddress")?;
             get_address(name.as_ptr(), &raw mut address, version, flags)

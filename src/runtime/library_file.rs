@@ -38,12 +38,13 @@ pub(super) struct LibraryFile {
     /// The identity of the installation that the real file lies in.
     pub installation: String,
     pub release: Option<CudaRelease>,
-    /// The major in the library's soname: 9 for cuDNN 9, whatever its CUDA release. The driver has none.
+    /// The major in the library's soname: 9 for cuDNN 9, whatever its CUDA release. The driver has
+    /// none.
     pub own_major: Option<u64>,
 }
 
-/// A library's name without the hash that auditwheel and its kin add when they copy it into a wheel:
-/// `libcudart-9335f6a2.so.12`, `libcudart.60cfec8e.so.11.0` or `cudart64_12-<hash>.dll`.
+/// A library's name without the hash that auditwheel and its kin add when they copy it into a
+/// wheel: `libcudart-9335f6a2.so.12`, `libcudart.60cfec8e.so.11.0` or `cudart64_12-<hash>.dll`.
 fn without_hash(name: &str) -> String {
     let is_hash = |word: &str| word.len() >= 8 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
     let mut plain = name.to_owned();
@@ -67,7 +68,8 @@ fn behind_link(path: &Path) -> PathBuf {
     }
 }
 
-/// The CUDA major of a toolkit's wheel, for a `site-packages` that holds too little to be an installation.
+/// The CUDA major of a toolkit's wheel, for a `site-packages` that holds too little to be an
+/// installation.
 fn wheel_major(root: &Prefix, library: &LibraryInfo) -> Option<u64> {
     if patterns::ends_with(&root.real, "nvidia/cu##") {
         let numbers = version::numbers(paths::name_of(&root.real));
@@ -101,7 +103,8 @@ impl LibraryFile {
         };
         let own = numbers_in(&module.own_name);
         let of_file = numbers_in(paths::name_of(&behind_link(&module.path)));
-        // The file's name may tell more than the library does, but is believed only if the two agree.
+        // The file's name may tell more than the library does, but is believed only if the two
+        // agree.
         let agree = own.is_empty() || own.first() == of_file.first();
         let numbers = if agree { of_file } else { own };
         Some(Self {
@@ -166,7 +169,8 @@ impl LibraryFile {
     }
 }
 
-/// The release of one of the toolkit's libraries: from the numbers in its name, else from the installation around it.
+/// The release of one of the toolkit's libraries: from the numbers in its name, else from the
+/// installation around it.
 fn toolkit_release(
     cx: &Context,
     library: &LibraryInfo,

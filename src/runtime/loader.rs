@@ -33,7 +33,8 @@ impl Loader {
         Self::default()
     }
 
-    /// Takes the toolkit's libraries only from this installation or directory, whatever the variables say.
+    /// Takes the toolkit's libraries only from this installation or directory, whatever the
+    /// variables say.
     pub fn root(mut self, path: impl Into<PathBuf>) -> Self {
         self.root = Some(path.into());
         self
@@ -72,12 +73,13 @@ impl Loader {
     }
 }
 
-/// Loads a [shared library](crate::catalog::dynamic_libs) after those that it needs, or gives the copy that the process
-/// has already. It never loads a stub, and never looks in the current directory.
+/// Loads a [shared library](crate::catalog::dynamic_libs) after those that it needs, or gives the
+/// copy that the process has already. It never loads a stub, and never looks in the current
+/// directory.
 ///
 /// # Errors
-/// If the name is unknown, or if no file of the library is whole, meets the [settings](Loader), belongs with the
-/// libraries in the process and runs on the installed driver.
+/// If the name is unknown, or if no file of the library is whole, meets the [settings](Loader),
+/// belongs with the libraries in the process and runs on the installed driver.
 pub fn load(name: &str) -> Result<&'static Library> {
     let index = catalog::library_index(name)?;
     match state::answer(index) {

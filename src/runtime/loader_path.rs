@@ -9,10 +9,11 @@ use crate::parts::system_loader;
 use crate::sys::paths;
 
 pub(super) struct LoaderPath {
-    /// What somebody chose for our module: run paths and `LD_LIBRARY_PATH`, or on Windows its own directory and the
-    /// program's.
+    /// What somebody chose for our module: run paths and `LD_LIBRARY_PATH`, or on Windows its own
+    /// directory and the program's.
     pub dirs: Vec<PathBuf>,
-    /// Whether the loader would also look in the current directory or below it, as an empty entry makes it.
+    /// Whether the loader would also look in the current directory or below it, as an empty entry
+    /// makes it.
     pub has_relative_dir: bool,
 }
 
@@ -24,7 +25,8 @@ impl LoaderPath {
                 has_relative_dir: true,
             };
         };
-        // The list ends with the built-in directories. One that comes a second time was also named by the user.
+        // The list ends with the built-in directories. One that comes a second time was also named
+        // by the user.
         let mut built_in = system_loader::built_in_dirs(cx);
         while let Some(index) = built_in.iter().position(|dir| Some(dir) == dirs.last()) {
             built_in.swap_remove(index);
@@ -38,7 +40,8 @@ impl LoaderPath {
         }
     }
 
-    /// Whether a library that opens `file` by its name certainly gets that file, given its [`run_path`].
+    /// Whether a library that opens `file` by its name certainly gets that file, given its
+    /// [`run_path`].
     pub(super) fn leads_to(&self, file: &Path, run_path: &[PathBuf]) -> bool {
         let name = paths::name_of(file);
         let real = paths::resolved(file);
@@ -50,7 +53,8 @@ impl LoaderPath {
     }
 }
 
-/// The directories of a library's own run path, up to the first that depends on the current directory.
+/// The directories of a library's own run path, up to the first that depends on the current
+/// directory.
 pub(super) fn run_path(library: &Path) -> Vec<PathBuf> {
     let dynamic = elf::dynamic(library);
     let list = dynamic.runpath.or(dynamic.rpath).unwrap_or_default();

@@ -1,9 +1,10 @@
 //! The macros that declare a library's functions.
 
-/// Declares functions of a [catalogue library](crate::catalog::dynamic_libs) that are looked up at their first call.
+/// Declares functions of a [catalogue library](crate::catalog::dynamic_libs) that are looked up at
+/// their first call.
 ///
-/// Each becomes an `unsafe fn` that returns `Result<_, cuda_build::Error>`, an error if the library or the function is
-/// missing. `= "symbol"` names the export where it differs.
+/// Each becomes an `unsafe fn` that returns `Result<_, cuda_build::Error>`, an error if the library
+/// or the function is missing. `= "symbol"` names the export where it differs.
 ///
 /// ```
 /// cuda_build::lazy_extern! {
@@ -37,7 +38,8 @@ macro_rules! lazy_extern {
             static ADDRESS: $crate::runtime::LazyAddress = $crate::runtime::LazyAddress::new();
             let symbol = [$($symbol,)? ::core::stringify!($name)][0];
             let address = ADDRESS.get(|| $crate::runtime::load($library)?.address(symbol))?;
-            // SAFETY: the library stays loaded, and the caller vouches for the declaration and the arguments.
+            // SAFETY: the library stays loaded, and the caller vouches for the declaration and the
+            // arguments.
             let value = unsafe {
                 let function: unsafe extern "C" fn($($ty),*) $(-> $ret)? =
                     ::core::mem::transmute::<*mut ::core::ffi::c_void, _>(address.as_ptr());
@@ -48,11 +50,12 @@ macro_rules! lazy_extern {
     )*};
 }
 
-/// Makes two functions from each declaration: `name`, which hands the status and the function's name to your check, and
-/// `name::unchecked`, which returns the status. Both get the declaration's attributes.
+/// Makes two functions from each declaration: `name`, which hands the status and the function's
+/// name to your check, and `name::unchecked`, which returns the status. Both get the declaration's
+/// attributes.
 ///
-/// With `from`, the functions are looked up as by [`lazy_extern!`], and the check's error type must convert from
-/// [`Error`](crate::Error). Without it they are linked as usual.
+/// With `from`, the functions are looked up as by [`lazy_extern!`], and the check's error type must
+/// convert from [`Error`](crate::Error). Without it they are linked as usual.
 ///
 /// ```
 /// type Failure = Box<dyn std::error::Error>;
@@ -152,7 +155,8 @@ macro_rules! __checked_pair {
     };
 }
 
-/// Gives the items if the `cfg`s among a function's attributes hold. Its other attributes may fit only a function.
+/// Gives the items if the `cfg`s among a function's attributes hold. Its other attributes may fit
+/// only a function.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __under_cfgs {
@@ -163,7 +167,8 @@ macro_rules! __under_cfgs {
         #[cfg $condition]
         $crate::__under_cfgs! { [$($rest)*] $($item)* }
     };
-    // Each line of a comment is an attribute. One step for each would soon reach the recursion limit.
+    // Each line of a comment is an attribute. One step for each would soon reach the recursion
+    // limit.
     (
         [
             [doc = $a:tt] [doc = $b:tt] [doc = $c:tt] [doc = $d:tt]

@@ -9,8 +9,8 @@
 //! }
 //! ```
 //!
-//! Nothing here panics or starts a process, and nothing prints unless `CUDA_BUILD_GUARD_RAILS=warn` asks for it. Every
-//! answer is worked out once, and a library stays loaded until the process ends.
+//! Nothing here panics or starts a process, and nothing prints unless `CUDA_BUILD_GUARD_RAILS=warn`
+//! asks for it. Every answer is worked out once, and a library stays loaded until the process ends.
 
 mod choice;
 mod found_files;
@@ -82,7 +82,8 @@ pub fn has_cuda_gpu() -> bool {
     usable_gpus().is_ok()
 }
 
-/// Whether the driver has the entry points for per-thread default streams. [`driver_version`] tells if there is none.
+/// Whether the driver has the entry points for per-thread default streams. [`driver_version`] tells
+/// if there is none.
 pub fn per_thread_stream_supported() -> bool {
     let has_entry_point = |driver: &Library| driver.address("cuStreamSynchronize_ptsz").is_ok();
     has_cuda() && load("cuda").is_ok_and(has_entry_point)

@@ -1,4 +1,5 @@
-//! From a file, an environment or a `site-packages` to the directories there that may hold a product's libraries.
+//! From a file, an environment or a `site-packages` to the directories there that may hold a
+//! product's libraries.
 //!
 //! Unlike a build, the loader needs no whole toolkit: one wheel by itself is enough.
 
@@ -17,8 +18,8 @@ pub(super) struct LibraryDirs<'a> {
     pub dirs: Vec<PathBuf>,
 }
 
-/// Whether anybody may create directories here: `/tmp` and its kin, or the root of a Windows drive. A file in
-/// `C:\bin` must not make us trust `C:\nvidia`.
+/// Whether anybody may create directories here: `/tmp` and its kin, or the root of a Windows drive.
+/// A file in `C:\bin` must not make us trust `C:\nvidia`.
 fn is_open_to_all(dir: &Path) -> bool {
     #[cfg(unix)]
     {
@@ -32,7 +33,8 @@ fn is_open_to_all(dir: &Path) -> bool {
     dir.parent().is_none()
 }
 
-/// The directory of Python packages that a file was installed into. `root` is the installation around the file.
+/// The directory of Python packages that a file was installed into. `root` is the installation
+/// around the file.
 fn site_around<'a>(file: &'a Path, root: &'a Prefix) -> Option<&'a Path> {
     let is_site = |dir: &&Path| patterns::matches("*-packages", paths::name_of(dir));
     if let Some(site) = file.ancestors().find(is_site) {
@@ -106,7 +108,8 @@ impl<'a> LibraryDirs<'a> {
         }
     }
 
-    /// Whatever a file was installed into: a toolkit, a directory of Python packages, a conda environment.
+    /// Whatever a file was installed into: a toolkit, a directory of Python packages, a conda
+    /// environment.
     pub(super) fn add_around(&mut self, file: &Path) {
         let root = place::climb(file);
         self.add_prefix(&root);

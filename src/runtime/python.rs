@@ -46,7 +46,8 @@ fn user_sites(cx: &Context) -> Vec<PathBuf> {
 }
 
 impl PythonPlaces {
-    /// `sys.path` would tell more, but reading it takes Python's lock, which the thread that waits for us may hold.
+    /// `sys.path` would tell more, but reading it takes Python's lock, which the thread that waits
+    /// for us may hold.
     pub(super) fn of_this_process(cx: &Context) -> Self {
         let mut places = Self::default();
         let Some(program) = modules::python_program().filter(|path| path.is_absolute()) else {

@@ -17,7 +17,8 @@ pub(super) enum Refusal {
 
 pub(super) struct Rules<'a> {
     pub ranges: &'a [VersionReq],
-    /// What our own module uses: the libraries that we have handed out or are loading, and its static runtime.
+    /// What our own module uses: the libraries that we have handed out or are loading, and its
+    /// static runtime.
     pub in_use: &'a [LibraryFile],
     /// Every CUDA library in the process, whoever loaded it.
     pub in_process: &'a [LibraryFile],
@@ -39,8 +40,9 @@ impl Rules<'_> {
         runs_on_driver(file, self.driver_major).map_err(Refusal::GuardRail)
     }
 
-    /// The libraries that a file would join. Others may have brought several CUDAs into the process, as Python
-    /// packages do. The file then has to belong only with those of its own major and installation.
+    /// The libraries that a file would join. Others may have brought several CUDAs into the
+    /// process, as Python packages do. The file then has to belong only with those of its own major
+    /// and installation.
     fn nearest_in_process(&self, file: &LibraryFile) -> Vec<&LibraryFile> {
         let mut nearest: Vec<&LibraryFile> = self.in_process.iter().chain(self.in_use).collect();
         let same_major = |other: &&LibraryFile| other.major() == file.major();
@@ -79,8 +81,8 @@ fn known_to_differ(one: Option<u64>, other: Option<u64>) -> bool {
     one.is_some() && other.is_some() && one != other
 }
 
-/// Two libraries belong together if they are of one installation or one release. Add-ons and nvJitLink, which are made
-/// to be mixed, need only the same major.
+/// Two libraries belong together if they are of one installation or one release. Add-ons and
+/// nvJitLink, which are made to be mixed, need only the same major.
 fn belong_together(file: &LibraryFile, present: &LibraryFile) -> Result<()> {
     let mixes = |file: &LibraryFile| is_add_on(file) || file.library.name == "nvJitLink";
     let may_differ_in_minor =

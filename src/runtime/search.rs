@@ -70,7 +70,8 @@ impl<'a> LibrarySearch<'a> {
         }
     }
 
-    /// The files in the places that the program and the variables name. If one of them binds, `pin` is set.
+    /// The files in the places that the program and the variables name. If one of them binds, `pin`
+    /// is set.
     pub(super) fn named(&mut self, settings: &Settings) -> Result<Vec<LibraryFile>> {
         if let Some(path) = settings.path_of(self.library) {
             self.pin = Some(format!("the path {} that the program set", path.display()));
@@ -84,7 +85,8 @@ impl<'a> LibrarySearch<'a> {
         Ok(self.files.take())
     }
 
-    /// Every file of one of the driver's libraries, in the order in which the system's loader tries them.
+    /// Every file of one of the driver's libraries, in the order in which the system's loader tries
+    /// them.
     pub(super) fn driver_files(&mut self) -> Vec<LibraryFile> {
         for path in system_loader::driver_paths(self.cx, self.library, &self.loader_path.dirs) {
             self.files.add_file(path, &FoundVia::SystemLoader, None);
@@ -214,7 +216,8 @@ impl<'a> LibrarySearch<'a> {
             if !system_dirs.contains(&dir) {
                 self.files.add_dirs(&[dir], &FoundVia::LoadedLibrary, None);
             }
-            // Behind a link there may be the whole toolkit, or only one package in a package manager's store.
+            // Behind a link there may be the whole toolkit, or only one package in a package
+            // manager's store.
             self.files.add_places(&FoundVia::LoadedLibrary, |dirs| {
                 dirs.add_around(&file.path);
                 if file.path.is_symlink() {

@@ -131,7 +131,8 @@ impl LoaderState {
         self.driver_major.flatten()
     }
 
-    /// Loading the driver takes milliseconds, so it is asked only if the names of its files leave any doubt.
+    /// Loading the driver takes milliseconds, so it is asked only if the names of its files leave
+    /// any doubt.
     fn find_driver_major(&mut self) -> Option<u64> {
         let cuda = catalog::library("cuda").ok()?;
         let mut files = self.in_process.clone();
@@ -153,7 +154,8 @@ impl LoaderState {
         Some(dl::driver::version(&driver.opened).ok()?.major)
     }
 
-    /// Opens a file after the libraries that it is linked against, and sees to those that it will open by name.
+    /// Opens a file after the libraries that it is linked against, and sees to those that it will
+    /// open by name.
     fn open(&mut self, file: &LibraryFile) -> Result<Opened> {
         let run_path = loader_path::run_path(&file.path);
         for need in needs::of(file.library, &file.path) {
@@ -180,14 +182,16 @@ impl LoaderState {
         for companion in needs::companions(file.library, &self.cx.target, &file.path) {
             dl::ensure_whole(&companion)?;
             if !self.loader_path.leads_to(&companion, &run_path) {
-                // A part that lacks something of its own is needed only by some calls, which report that.
+                // A part that lacks something of its own is needed only by some calls, which report
+                // that.
                 let _ = dl::open(&companion);
             }
         }
         Ok(opened)
     }
 
-    /// Loads a library that another may open by name later, unless the other's run path leads to it.
+    /// Loads a library that another may open by name later, unless the other's run path leads to
+    /// it.
     fn provide_optional(
         &mut self,
         library: &'static LibraryInfo,
@@ -214,6 +218,12 @@ fn ensure_available(cx: &Context, library: &LibraryInfo) -> Result<()> {
         let summary = format!("NVIDIA does not ship a shared {name} for {triple}");
         return Err(Error::new(ErrorKind::NotAvailable, summary));
     }
+    // A loaded library would bring a second C library into the process, and crash in it.
+    if cfg!(all(target_os = "linux", target_feature = "crt-static")) {
+        let summary = "a statically linked program cannot load CUDA";
+        return Err(Error::new(ErrorKind::NotAvailable, summary)
+            .help("build it for a `-linux-gnu` target, without `-C target-feature=+crt-static`"));
+    }
     if let Some(setting) = variables::switched_off(cx)? {
         let summary = format!("CUDA is switched off by {setting}");
         return Err(Error::new(ErrorKind::NotFound, summary).help("unset it"));
@@ -221,8 +231,8 @@ fn ensure_available(cx: &Context, library: &LibraryInfo) -> Result<()> {
     Ok(())
 }
 
-/// The newest major that a driver runs, if the name of its file tells. One past our table may run majors that we do not
-/// know.
+/// The newest major that a driver runs, if the name of its file tells. One past our table may run
+/// majors that we do not know.
 fn major_by_name(driver: &Path) -> Option<u64> {
     let release = system_loader::driver_release(driver, "cuda")?.major;
     let majors = compat::known_releases().map(|release| release.major);

@@ -60,7 +60,8 @@ fn the_main_headers_are_usable_as_generated() {
     }
 }
 
-/// Sets share their directory, so each is known by its files' names. This shows that no name is missing.
+/// Sets share their directory, so each is known by its files' names. This shows that no name is
+/// missing.
 #[test]
 fn a_set_gives_every_function_that_its_library_exports_and_its_headers_declare() {
     for (toolkit, set, headers) in [

@@ -1,4 +1,5 @@
-//! The generated table against the C++ compiler's view of `cuda.h`, and against the real driver's exports.
+//! The generated table against the C++ compiler's view of `cuda.h`, and against the real driver's
+//! exports.
 
 use std::collections::BTreeMap;
 
@@ -71,7 +72,8 @@ const BUILD_SCRIPT: &str = r#"
     few.functions(["cuDriverGetVersion"]).pin("cuCtxCreate", 3020);
     few.write_to_file(out.join("few.rs"))?;"#;
 
-/// Calls two functions. Then prints, for each of two tables, the name under which the driver exports each address.
+/// Calls two functions. Then prints, for each of two tables, the name under which the driver
+/// exports each address.
 const PROGRAM: &str = r#"
     #![allow(warnings)]
     mod all { include!(concat!(env!("OUT_DIR"), "/all.rs")); }
@@ -91,7 +93,8 @@ const PROGRAM: &str = r#"
                 exports.entry(address).or_insert(name.to_owned());
             }
         }
-        for (table, rows) in [("all", &all::FUNCTIONS[..]), ("threaded", &threaded::FUNCTIONS[..])] {
+        let tables = [("all", &all::FUNCTIONS[..]), ("threaded", &threaded::FUNCTIONS[..])];
+        for (table, rows) in tables {
             for (name, function) in rows {
                 match function.address() {
                     Ok(address) => println!("{table} {name} {}", exports[&address]),

@@ -190,7 +190,8 @@ fn an_extension_that_loads_on_demand_finds_all_that_pathfinder_finds() {
         ("conda/lib/python3.11/site-packages", "12.9"),
     ] {
         copy_package_to(&tree.path(dir));
-        let code = "import sys; sys.path.insert(0, sys.argv[1]); import gpu_ext; print(gpu_ext.ask('compile'))";
+        let code = "import sys; sys.path.insert(0, sys.argv[1]); \
+            import gpu_ext; print(gpu_ext.ask('compile'))";
         let printed = succeed(first.python().args(["-c", code]).arg(tree.path(dir)));
         assert_eq!(printed.trim(), release);
     }

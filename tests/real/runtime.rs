@@ -45,7 +45,8 @@ fn load_behind_our_back(path: impl AsRef<Path>) {
     std::mem::forget(library.unwrap());
 }
 
-/// Makes an `ld.so.cache` that lists these directories, in this order and format. Gives the line that mounts it.
+/// Makes an `ld.so.cache` that lists these directories, in this order and format. Gives the line
+/// that mounts it.
 pub(crate) fn mount_cache(tree: &Tree, dirs: &[PathBuf], format: &str) -> String {
     let cache = tree.path("ld.so.cache");
     let mut ldconfig = clean_command("/sbin/ldconfig");

@@ -1,4 +1,5 @@
-//! Reads an ELF module where it lies in memory. Its file may have been replaced or deleted since it was loaded.
+//! Reads an ELF module where it lies in memory. Its file may have been replaced or deleted since it
+//! was loaded.
 
 use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
@@ -41,7 +42,8 @@ pub(super) struct ElfImage<'a> {
     headers: &'a [ProgramHeader],
 }
 
-/// Calls `visit` for each module. It must not load or unload one, as the loader's list is locked meanwhile.
+/// Calls `visit` for each module. It must not load or unload one, as the loader's list is locked
+/// meanwhile.
 pub(super) fn for_each(mut visit: impl FnMut(&ElfImage)) {
     type Visitor<'a> = &'a mut dyn FnMut(&ElfImage);
 
@@ -50,7 +52,8 @@ pub(super) fn for_each(mut visit: impl FnMut(&ElfImage)) {
         _size: usize,
         visitor: *mut c_void,
     ) -> c_int {
-        // SAFETY: the loader passes a valid record, and the pointer to the visitor that it was given below.
+        // SAFETY: the loader passes a valid record, and the pointer to the visitor that it was
+        // given below.
         let (info, visit) = unsafe { (&*info, &mut *visitor.cast::<Visitor>()) };
         if info.dlpi_name.is_null() || info.dlpi_phdr.is_null() {
             return 0;
@@ -128,8 +131,8 @@ impl ElfImage<'_> {
         self.dynamic_string(self.dynamic_value(DT_SONAME)?)
     }
 
-    /// The name of the first symbol version, which is the soname that the library was linked with. Tools that vendor a
-    /// library into a wheel rewrite the soname, but not this.
+    /// The name of the first symbol version, which is the soname that the library was linked with.
+    /// Tools that vendor a library into a wheel rewrite the soname, but not this.
     pub(super) fn base_version(&self) -> Option<String> {
         let address = self.dynamic_address(DT_VERDEF)?;
         // SAFETY: the loader has read this record and its name to bind symbols, so both are mapped.

@@ -9,9 +9,11 @@ use libloading::os::unix::{Library, RTLD_LAZY};
 
 use super::elf_image::{self, ElfImage};
 use super::{Module, OwnModule};
+use crate::dl::dlinfo;
 use crate::sys::paths;
 
-/// The name of the note in which the link step records a static runtime, padded. The `CUDA_VERSION` follows it.
+/// The name of the note in which the link step records a static runtime, padded. The `CUDA_VERSION`
+/// follows it.
 const STATIC_RUNTIME_NOTE: &[u8] = b"cuda-build\0\0";
 
 const RTLD_DI_SERINFO: c_int = 4;
@@ -55,7 +57,8 @@ fn path_of(image: &ElfImage) -> Option<PathBuf> {
     if image.name.is_relative() {
         return mapped_file(image.start()?);
     }
-    // A run path such as `$ORIGIN/../../nvidia/cublas/lib` stays in the name, and hides which directories are above.
+    // A run path such as `$ORIGIN/../../nvidia/cublas/lib` stays in the name, and hides which
+    // directories are above.
     if image.name.components().any(|c| c == Component::ParentDir) {
         let dir = paths::resolved(image.name.parent()?);
         return Some(dir.join(image.name.file_name()?));
@@ -123,18 +126,18 @@ fn search_path_of(handle: *mut c_void) -> Option<Vec<PathBuf>> {
         entries: [],
     };
     // SAFETY: the handle is the loader's own, and this request writes only the size and the count.
-    if unsafe { libc::dlinfo(handle, RTLD_DI_SERINFOSIZE, (&raw mut sizes).cast()) } != 0 {
+    if unsafe { dlinfo(handle, RTLD_DI_SERINFOSIZE, (&raw mut sizes).cast()) } != 0 {
         return None;
     }
     let size = sizes.size.max(size_of::<SearchInfo>());
     let mut buffer = vec![0_usize; size.div_ceil(size_of::<usize>())];
     let info = buffer.as_mut_ptr().cast::<SearchInfo>();
     let count = sizes.count as usize;
-    // SAFETY: the buffer is aligned and as large as the loader asked, and starts with the sizes, as dlinfo(3) requires.
-    // The loader then fills in up to `count` entries.
+    // SAFETY: the buffer is aligned and as large as the loader asked, and starts with the sizes, as
+    // dlinfo(3) requires. The loader then fills in up to `count` entries.
     let entries = unsafe {
         info.write(sizes);
-        if libc::dlinfo(handle, RTLD_DI_SERINFO, info.cast()) != 0 {
+        if dlinfo(handle, RTLD_DI_SERINFO, info.cast()) != 0 {
             return None;
         }
         slice::from_raw_parts((&raw const (*info).entries).cast::<SearchEntry>(), count)
@@ -148,14 +151,15 @@ fn search_path_of(handle: *mut c_void) -> Option<Vec<PathBuf>> {
     Some(dirs)
 }
 
-/// The directories in which the loader looks for our own module's libraries, in its order: run paths and
-/// `LD_LIBRARY_PATH`, and last its built-in directories. Its cache is not among them.
+/// The directories in which the loader looks for our own module's libraries, in its order: run
+/// paths and `LD_LIBRARY_PATH`, and last its built-in directories. Its cache is not among them.
 pub(in crate::runtime) fn search_path() -> Option<Vec<PathBuf>> {
     let name = with_own_image(|image| image.name.to_owned())?;
     let name = (!name.as_os_str().is_empty()).then_some(name.as_os_str());
     // SAFETY: with RTLD_NOLOAD nothing is loaded, so no initialiser runs.
     let own = unsafe { Library::open(name, RTLD_LAZY | libc::RTLD_NOLOAD) }.ok()?;
-    // The handle is never closed. Our module owns libraries that cannot be unloaded, so it should stay too.
+    // The handle is never closed. Our module owns libraries that cannot be unloaded, so it should
+    // stay too.
     search_path_of(own.into_raw())
 }
 
@@ -167,8 +171,8 @@ pub(in crate::runtime) fn python_program() -> Option<PathBuf> {
     if address.is_null() {
         return None;
     }
-    // SAFETY: the function is in Python's stable ABI with this signature. It needs no lock, and gives null or a
-    // terminated string that lives as long as the interpreter.
+    // SAFETY: the function is in Python's stable ABI with this signature. It needs no lock, and
+    // gives null or a terminated string that lives as long as the interpreter.
     let characters = unsafe {
         let text = std::mem::transmute::<*mut c_void, GetPath>(address)();
         if text.is_null() {

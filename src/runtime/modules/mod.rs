@@ -1,4 +1,5 @@
-//! What the system's loader knows about this process: the modules in it, and where it looks for more.
+//! What the system's loader knows about this process: the modules in it, and where it looks for
+//! more.
 //!
 //! A module is the program or a shared library. Our own is the one that this code was linked into.
 
@@ -18,9 +19,11 @@ pub(super) use platform::{loaded, own, python_program, search_path};
 pub(super) struct Module {
     /// The absolute path of its file.
     pub path: PathBuf,
-    /// The path by which the system's loader knows it, which may be relative to a former current directory.
+    /// The path by which the system's loader knows it, which may be relative to a former current
+    /// directory.
     pub loaded_as: PathBuf,
-    /// The name that it gives itself, such as `libcudart.so.12`. Renaming the file does not change it.
+    /// The name that it gives itself, such as `libcudart.so.12`. Renaming the file does not change
+    /// it.
     pub own_name: String,
 }
 
@@ -28,6 +31,7 @@ pub(super) struct Module {
 #[derive(Debug, Default)]
 pub(super) struct OwnModule {
     pub path: Option<PathBuf>,
-    /// The `CUDA_VERSION` of the runtime that is linked into it statically, as the link step recorded it.
+    /// The `CUDA_VERSION` of the runtime that is linked into it statically, as the link step
+    /// recorded it.
     pub static_runtime: Option<u32>,
 }

@@ -90,7 +90,8 @@ impl PeImage {
 
     /// The name in the export table, which is the one that the DLL was linked under.
     fn export_name(&self) -> Option<String> {
-        // SAFETY: an export table's address is 0 or within the image, and so is that of its name, a C string.
+        // SAFETY: an export table's address is 0 or within the image, and so is that of its name, a
+        // C string.
         let name = unsafe {
             let table = self.read::<u32>(self.headers()? + EXPORT_TABLE) as usize;
             if table == 0 {
@@ -104,7 +105,8 @@ impl PeImage {
 
     fn static_runtime(&self) -> Option<u32> {
         let headers = self.headers()?;
-        // SAFETY: the section table follows the headers, and our own section holds at least one number.
+        // SAFETY: the section table follows the headers, and our own section holds at least one
+        // number.
         unsafe {
             let header_size = usize::from(self.read::<u16>(headers + OPTIONAL_HEADER_SIZE));
             let table = headers + OPTIONAL_HEADER + header_size;
@@ -172,8 +174,8 @@ pub(in crate::runtime) fn python_program() -> Option<PathBuf> {
         if address.is_null() {
             continue;
         }
-        // SAFETY: the function is in Python's stable ABI with this signature. It needs no lock, and gives null or a
-        // terminated string that lives as long as the interpreter.
+        // SAFETY: the function is in Python's stable ABI with this signature. It needs no lock, and
+        // gives null or a terminated string that lives as long as the interpreter.
         let characters = unsafe {
             let text = std::mem::transmute::<*const c_void, GetPath>(address)();
             if text.is_null() {

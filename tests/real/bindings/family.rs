@@ -10,15 +10,21 @@ const INCLUDE_BINDINGS: &str = r#"
     #![deny(warnings)]
     include!(concat!(env!("OUT_DIR"), "/bindings.rs"));"#;
 
-/// Each value is made by one crate and given to another. With no driver the calls fail, and all return.
+/// Each value is made by one crate and given to another. With no driver the calls fail, and all
+/// return.
 const PROGRAM: &str = r#"
     use std::ptr::null_mut;
+
+    #[allow(warnings)]
+    mod own { include!(concat!(env!("OUT_DIR"), "/bindings.rs")); }
 
     fn main() { unsafe {
         let mut stream: cudart_sys::cudaStream_t = null_mut();
         let created = cudart_sys::cudaStreamCreate(&mut stream);
         let from_cudnn = cudnn_sys::cudnnGetStream(null_mut(), &mut stream);
-        let to_cublas = cublas_sys::cublasSetStream(null_mut(), stream);
+        let handle: cublas_sys::cublasHandle_t = null_mut();
+        let copies = [own::Context { handle, stream }; 2];
+        let to_cublas = cublas_sys::cublasSetStream(copies[0].handle, copies[1].stream);
 
         let major: cudart_sys::libraryPropertyType = cudnn_sys::libraryPropertyType::MAJOR_VERSION;
         let (mut cudnn, mut cublas) = (0, 0);
@@ -27,6 +33,15 @@ const PROGRAM: &str = r#"
         let _: cublas_sys::cuComplex = cudart_sys::float2::default();
         println!("{} {} {} {cudnn} {cublas}", created.0, from_cudnn.0 != 0, to_cublas.0);
     } }"#;
+
+/// Binds a header of the program's own, whose types come from two crates.
+const IMPORTING_SCRIPT: &str = r##"
+    let header = "#include <cublas_v2.h>
+        struct Context { cublasHandle_t handle; cudaStream_t stream; };";
+    let imports = [("cudart", "cudart_sys"), ("cublas", "cublas_sys")];
+    let builder = cuda.probe()?.bindgen_importing([""; 0], imports)?;
+    let bindings = builder.header_contents("own.h", header).generate()?;
+    bindings.write_to_file(cuda_build::out_dir()?.join("bindings.rs"))?;"##;
 
 fn write_sys_crate(tree: &Tree, library: &str, header: &str) {
     let (builder, dependencies) = match library {
@@ -58,7 +73,7 @@ fn a_stream_passes_from_one_sys_crate_to_another() {
         cudart-sys.path = '../cudart-sys'
         cublas-sys.path = '../cublas-sys'
         cudnn-sys.path = '../cudnn-sys'";
-    tree.package("family", "", dependencies);
+    tree.package("family", IMPORTING_SCRIPT, dependencies);
     tree.write("family/src/main.rs", PROGRAM);
 
     for (toolkit, cudnn, major) in [

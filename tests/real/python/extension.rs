@@ -1,4 +1,5 @@
-//! The source of the extension that `python.rs` builds. It uses PyO3's lowest layer, which compiles far sooner.
+//! The source of the extension that `python.rs` builds. It uses PyO3's lowest layer, which compiles
+//! far sooner.
 
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr::{null, null_mut};
@@ -29,7 +30,11 @@ macro_rules! nvrtc_functions {
                 headers: *const *const c_char,
                 header_names: *const *const c_char,
             ) -> i32;
-            fn nvrtcCompileProgram(program: *mut c_void, count: i32, options: *const *const c_char) -> i32;
+            fn nvrtcCompileProgram(
+                program: *mut c_void,
+                count: i32,
+                options: *const *const c_char,
+            ) -> i32;
         }
     };
 }

@@ -1,4 +1,5 @@
-//! What a program finds from where it lies, with no variable set. `python.rs` does the same for an extension.
+//! What a program finds from where it lies, with no variable set. `python.rs` does the same for an
+//! extension.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;

@@ -143,3 +143,14 @@ fn no_process_is_started() {
     );
     assert!(!tree.path("ran").exists());
 }
+
+#[test]
+fn a_statically_linked_program_is_told_that_it_cannot_load() {
+    let tree = Tree::new();
+    tree.package("all-static", "", &package::runtime_dependency());
+    tree.write("all-static/src/main.rs", LOADING_PROGRAM);
+    let mut cargo = tree.cargo("all-static", "", &format!("run --target {LINUX} cuda"));
+    cargo.env("RUSTFLAGS", "-Ctarget-feature=+crt-static");
+    let printed = fail(cargo.env("LD_LIBRARY_PATH", driver_dir()));
+    assert_has(&printed, &["a statically linked program cannot load CUDA"]);
+}
