@@ -1,8 +1,8 @@
 //! Cargo's link directives.
 //!
 //! No directory of the toolkit is ever put on the linker's path, where it could replace another
-//! crate's library. Each file is linked into one directory under `OUT_DIR` instead, which `cargo
-//! run` and `cargo test` also hand to the loader.
+//! crate's library. Each file is linked into one directory under `OUT_DIR` instead, which
+//! `cargo run` and `cargo test` also hand to the loader.
 
 mod cargo_run;
 mod checks;
@@ -100,26 +100,21 @@ pub(crate) fn file(build: &Build, library: &Located) -> Result<()> {
         return Ok(());
     }
     let path = library.path();
-    match object::kind_of(path) {
-        Some(Kind::Archive) => lines::emit(
-            build,
-            &resolve::from_archive(build, path)?,
-            Extras::default(),
-        ),
-        Some(Kind::Shared) => {
-            lines::emit(
-                build,
-                &resolve::from_shared(build, path)?,
-                Extras::default(),
-            )?;
-            rpath::include_file(build, path)
-        }
+    let kind = object::kind_of(path);
+    let closure = match kind {
+        Some(Kind::Archive) => resolve::from_archive(build, path)?,
+        Some(Kind::Shared) => resolve::from_shared(build, path)?,
         _ => {
             let summary = format!("{} is not a library", path.display());
             let fix = "give `link_file` what `find_library`, `static_lib` or `dynamic_lib` found";
-            Err(Error::new(ErrorKind::BadSetting, summary).help(fix))
+            return Err(Error::new(ErrorKind::BadSetting, summary).help(fix));
         }
+    };
+    lines::emit(build, &closure, Extras::default())?;
+    if kind == Some(Kind::Shared) {
+        rpath::include_file(build, path)?;
     }
+    Ok(())
 }
 
 /// The names of the system's libraries that follow host code.
@@ -143,12 +138,7 @@ pub(crate) fn unlinkable(build: &Build, message: &str) -> Result<()> {
 
 /// A file that a linker takes as the driver's library. It is on no loader's path.
 pub(crate) fn driver_stub(build: &Build) -> Result<PathBuf> {
-    stub_of(build, "cuda")
-}
-
-/// Like [`driver_stub`], for any of the driver's libraries.
-pub(crate) fn stub_of(build: &Build, name: &str) -> Result<PathBuf> {
-    stand_in::for_driver(build, catalog::library(name)?)
+    stand_in::for_driver(build, catalog::library("cuda")?)
 }
 
 /// Links the driver that this machine has, for when there is no toolkit.

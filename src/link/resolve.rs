@@ -6,7 +6,7 @@ use super::closure::{Closure, Entry, LibraryFile, Linkage, RuntimeRequest, linka
 use super::{checks, rpath, shipping};
 use crate::cargo::Build;
 use crate::catalog::{self, LibraryInfo, Origin};
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::object;
 use crate::parts::{guard, needs};
 use crate::sys::paths;
@@ -99,12 +99,11 @@ impl<'a> Resolver<'a> {
     }
 
     fn add_named(&mut self, library: &'static LibraryInfo, linkage: Linkage) -> Result<()> {
-        if library.name == "cudart"
-            && matches!(
-                self.closure.runtime.linkage,
-                Linkage::Default | Linkage::StaticWherePossible
-            )
-        {
+        let is_decided = matches!(
+            self.closure.runtime.linkage,
+            Linkage::Static | Linkage::Shared
+        );
+        if library.name == "cudart" && !is_decided {
             self.closure.runtime.linkage = linkage;
         }
         self.add(library, linkage)?;
@@ -139,11 +138,12 @@ impl<'a> Resolver<'a> {
         }
         let finder = self.build.finder();
         let library = shipping::under_installed_name(finder, library)?;
-        let has_archive = library.has_archive_for(&self.build.cx.target);
+        let has_archive =
+            || library.has_archive_for(&self.build.cx.target) && !self.is_split(library);
         let linkage = match linkage {
             Linkage::Static | Linkage::Shared => linkage,
             _ if !library.shared => Linkage::Static,
-            _ if !has_archive => Linkage::Shared,
+            _ if !has_archive() => Linkage::Shared,
             Linkage::Default => self.default,
             Linkage::StaticWherePossible => return self.add_static_where_possible(library),
         };
@@ -177,7 +177,22 @@ impl<'a> Resolver<'a> {
         }
     }
 
+    /// cuDNN 9 has several archives in place of one, and the catalogue does not know them.
+    fn is_split(&self, library: &'static LibraryInfo) -> bool {
+        if library.name != "cudnn" {
+            return false;
+        }
+        let headers = self.build.finder().quietly().header_dir(library.product);
+        let version = headers.ok().and_then(|found| found.version);
+        version.is_some_and(|version| version.major >= 9)
+    }
+
     fn find_archive(&self, library: &'static LibraryInfo) -> Result<LibraryFile> {
+        if self.is_split(library) {
+            let summary = "cuDNN 9 and later can be linked only as a shared library";
+            return Err(Error::new(ErrorKind::NotAvailable, summary)
+                .help("use `link` or `link_static_where_possible`"));
+        }
         let finder = self.build.finder();
         // Before CUDA 13, cuFFT has a build without the callbacks that need a device link.
         if library.name == "cufft" {

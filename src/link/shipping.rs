@@ -6,7 +6,7 @@ use super::system;
 use crate::cargo::Build;
 use crate::catalog::{self, LibraryInfo, Origin};
 use crate::environment::Context;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::object;
 use crate::parts::{Finder, needs};
 use crate::sys::paths;
@@ -75,14 +75,32 @@ impl<'a> RuntimeFiles<'a> {
         Ok(())
     }
 
+    /// Adds the catalogue's library that `user` imports as `name`.
+    pub(crate) fn add_import(
+        &mut self,
+        user: &Path,
+        name: &str,
+        library: &'static LibraryInfo,
+    ) -> Result<()> {
+        let needs_it = format!("{} needs {name}", user.display());
+        self.add(library).map_err(|error| error.note(&needs_it))?;
+        if self.has(name) || library.product.origin == Origin::Driver {
+            return Ok(());
+        }
+        let toolkit = self.finder.toolkit;
+        let summary = format!("{needs_it}, and {toolkit} has another release of it");
+        let error = Error::new(ErrorKind::Incompatible, summary)
+            .help("set CUDA_PATH to the toolkit that this file was built with");
+        self.finder.cx.refuse(error)
+    }
+
     fn add_imports_of(&mut self, path: &Path) -> Result<()> {
         for name in object::imports(path) {
             if self.has(&name) {
                 continue;
             }
             if let Some(library) = needs::library_of_file(&name) {
-                let note = || format!("{} needs {name}", path.display());
-                self.add(library).map_err(|error| error.note(note()))?;
+                self.add_import(path, &name, library)?;
             } else if let Some(sibling) = own_sibling(self.finder.cx, path, &name) {
                 self.add_file(None, &sibling)?;
             }

@@ -123,19 +123,8 @@ fn find_other(finder: Finder, program: &Path, name: &str) -> Option<PathBuf> {
 }
 
 fn add_import(files: &mut RuntimeFiles, finder: Finder, program: &Path, name: &str) -> Result<()> {
-    let needs_it = format!("{} needs {name}", program.display());
     if let Some(library) = needs::library_of_file(name) {
-        files.add(library).map_err(|error| error.note(&needs_it))?;
-        if !files.has(name) {
-            let summary = format!(
-                "{needs_it}, and {} has another release of it",
-                finder.toolkit
-            );
-            return Err(Error::new(ErrorKind::Incompatible, summary).help(
-                "run this with the variables that the program was built with, such as CUDA_PATH",
-            ));
-        }
-        return Ok(());
+        return files.add_import(program, name, library);
     }
     if let Some(file) = find_other(finder, program, name) {
         files.add_file(None, &file)?;
@@ -145,7 +134,8 @@ fn add_import(files: &mut RuntimeFiles, finder: Finder, program: &Path, name: &s
         return Ok(());
     }
     let summary = format!(
-        "{needs_it}, which is not in the toolkit, beside it, or among the system's libraries"
+        "{} needs {name}, which is not beside it, in the toolkit or in the system",
+        program.display()
     );
     Err(Error::new(ErrorKind::NotFound, summary)
         .help("add the path of that library to the command"))

@@ -117,3 +117,17 @@ fn gnu_ld_is_shown_the_neighbours_of_a_library_that_has_no_run_path() {
         "outer 7 0\n"
     );
 }
+
+#[test]
+fn a_library_for_another_major_is_refused() {
+    let tree = Tree::new();
+    two_libraries(&tree);
+    let cuda = tree.real("wheels-12.9", &[("CUDA_BUILD_OUTER_DIR", "@own")]);
+    let linked_file = cuda.link_file(&cuda.find_library("outer").unwrap());
+    assert_refused(
+        linked_file,
+        ErrorKind::Incompatible,
+        &["needs libnvrtc.so.13"],
+    );
+    assert_eq!(linked(&cuda), "");
+}

@@ -93,3 +93,24 @@ fn cargo_runs_a_program_whose_build_directory_is_elsewhere() {
     // The other tests share this directory.
     fs::remove_file(target_dir().join("debug/deps/libnvtx3interop.so.1")).unwrap();
 }
+
+#[test]
+fn cudnn_9_stays_shared_where_the_rest_is_static() {
+    let tree = Tree::new();
+    let wheel = installed("cudnn-13");
+    let variables = [
+        ("CUDNN_PATH", wheel.to_str().unwrap()),
+        ("CUDA_BUILD_LINK", "static"),
+    ];
+    let cuda = tree.real("wheels-13.0", &variables);
+    assert_refused(
+        cuda.link_static(["cudnn"]),
+        ErrorKind::NotAvailable,
+        &["only as a shared"],
+    );
+    cuda.link(["cudnn", "cudart"]).unwrap();
+    assert_eq!(
+        linked(&cuda),
+        "dylib=cudnn dylib=nvrtc cudart_static stdc++"
+    );
+}
