@@ -147,7 +147,7 @@ impl<'a> Lines<'a> {
             self.add_cufft_registration(file)?;
         }
         if let Some(library) = file.library {
-            self.runtime_files.add_opened_by(library)?;
+            self.runtime_files.add_opened_by(library);
         }
         self.archives.push(file.clone());
         Ok(())

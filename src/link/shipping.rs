@@ -61,18 +61,23 @@ impl<'a> RuntimeFiles<'a> {
                 self.add_imports_of(&companion)?;
             }
         }
-        self.add_opened_by(library)
+        self.add_opened_by(library);
+        Ok(())
     }
 
     /// Adds the installed ones of the libraries that this one opens by name. It does without the
     /// others.
-    pub(crate) fn add_opened_by(&mut self, library: &LibraryInfo) -> Result<()> {
+    pub(crate) fn add_opened_by(&mut self, library: &LibraryInfo) {
         for opened in needs::opened_by(library) {
-            if let Ok(found) = self.finder.quietly().shared(opened) {
-                self.add_file(Some(opened), found.path())?;
+            let Ok(found) = self.finder.quietly().shared(opened) else {
+                continue;
+            };
+            // One that lacks its own imports cannot be opened, which is as if it were not there.
+            let count_before = self.files.len();
+            if self.add_file(Some(opened), found.path()).is_err() {
+                self.files.truncate(count_before);
             }
         }
-        Ok(())
     }
 
     /// Adds the catalogue's library that `user` imports as `name`.

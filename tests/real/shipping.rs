@@ -4,7 +4,7 @@ mod bundle;
 
 use std::fs;
 
-use cuda_build::Toolkit;
+use cuda_build::{ErrorKind, Toolkit};
 
 use crate::linking::{SysCrate, dynamic_section, shared_library};
 use crate::support::package::{LINKERS, program_calling};
@@ -137,4 +137,23 @@ fn cudnn_needs_all_its_parts_and_what_they_open() {
     names.sort();
     expected.sort();
     assert_eq!(names, expected);
+}
+
+#[test]
+fn an_optional_library_that_could_not_load_is_left_out() {
+    let tree = Tree::new();
+    let cublas = installed("wheels-13.0-math").join("nvidia/cu13/lib/libcublas.so.13");
+    let needs_cublas = ["-Wl,--no-as-needed", cublas.to_str().unwrap()];
+    shared_library(&tree, "own/libnccl.so.2", "", &needs_cublas);
+    shared_library(&tree, "own/libnvshmem_host.so.3", "", &[]);
+    let cuda = tree.real(
+        "wheels-13.0",
+        &[("NCCL_HOME", "@own"), ("NVSHMEM_HOME", "@own")],
+    );
+    assert_eq!(names_of(&cuda, &["nvshmem_host"]), ["libnvshmem_host.so.3"]);
+    assert_refused(
+        cuda.runtime_files(["nccl"]),
+        ErrorKind::NotFound,
+        &["needs libcublas.so.13"],
+    );
 }
