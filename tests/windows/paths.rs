@@ -87,6 +87,11 @@ impl Home {
             BadSetting,
             &[cause],
         );
+        self.check_a_dll_links();
+    }
+
+    fn check_a_dll_links(&self) {
+        let cuda = self.probe();
         cuda.link(["nvrtc"]).unwrap();
         // The stand-in linker cannot write to a path with `%`.
         let elsewhere = Tree::new();
@@ -152,16 +157,33 @@ fn the_verbatim_form_works() {
     Home::at(format!(r"\\?\{}", tree.text("Home"))).check_all_works();
 }
 
-/// Wine 8 refuses the safe way of loading a DLL from such a path, so the toolkit is a local one.
+/// Wine cannot start the archiver in such a directory, so no library is packed here.
 #[test]
 fn network_paths_work_in_both_forms() {
     for share in [r"\\server\share", r"\\?\UNC\server\share"] {
         let dir = tempfile::tempdir_in(share).unwrap();
         let mut home = Home::at(dir.path());
         home.check_an_edit_is_noticed(Compiler::Nvcc);
+        home.check_a_dll_links();
+        // Wine refuses the safe way of loading a DLL from such a path.
         home.toolkit = wheels_13();
-        home.check_all_works();
+        home.check_an_edit_is_noticed(Compiler::Nvrtc);
     }
+}
+
+/// `nvcc` runs its tools through `cmd.exe`, which leaves such a working directory for `C:\Windows`.
+#[test]
+fn relative_paths_work_in_a_package_on_the_network() {
+    let dir = tempfile::tempdir_in(r"\\server\share").unwrap();
+    alone(|tree| {
+        let package = Tree::borrowed(dir.path());
+        package.write("k.cu", format!("#include <v.h>\n{KERNEL}"));
+        package.write("include/v.h", "#define VALUE 7001");
+        std::env::set_current_dir(dir.path()).unwrap();
+
+        let cuda = probe(tree, &[("CARGO_MANIFEST_DIR", text(dir.path()))]);
+        assert_stores(cuda.kernels().file("k.cu").include("include"), 7001);
+    });
 }
 
 #[test]
