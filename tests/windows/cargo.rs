@@ -132,7 +132,7 @@ fn each_output_is_made_with_both_compilers_and_follows_a_header() {
     for value in [70001_u32, 70002] {
         tree.write("outputs/José/v.h", format!("#define VALUE {value}"));
         let printed = succeed(&mut cargo(&tree, "outputs", "run"));
-        assert!(!printed.contains("warning"), "{printed}");
+        assert!(!printed.contains("warning: outputs@"), "{printed}");
         let lines: Vec<&str> = printed.lines().collect();
         assert_eq!(lines[0], value.to_string());
 

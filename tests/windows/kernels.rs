@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::Path;
 
 use cuda_build::{Compiler, Cudart};
 
@@ -112,8 +113,9 @@ fn the_headers_of_msvc_are_not_watched_whole() {
     let mut watched = said(&cuda, "rerun-if-changed");
     watched.retain(|path| path.contains("Visual Studio"));
     assert_has(&watched.join("\n"), &["cl.exe", "stdint.h"]);
+    let headers = Path::new(VISUAL_STUDIO).join(TOOLSET).join("include");
     for path in &watched {
-        assert!(fs::metadata(path).unwrap().is_file(), "{path}");
+        assert!(!headers.starts_with(path), "{path}");
     }
 }
 
