@@ -13,7 +13,7 @@ use super::{call, device_code, library};
 use crate::cargo::Build;
 use crate::error::Result;
 use crate::sys::words;
-use crate::toolchain::{Arch, Nvcc, Output, Settings};
+use crate::toolchain::{Arch, Nvcc, Output};
 
 /// A set of CUDA sources and how to compile them. Results are cached by content, across Cargo's
 /// profiles, and all calls of a build script share one schedule.
@@ -264,9 +264,9 @@ impl Kernels {
     ///
     /// Fails if there is no `nvcc` or no host compiler for it, or if a setting is refused.
     pub fn nvcc_command(&self) -> Result<Command> {
-        let nvcc = Nvcc::new(&self.build, &self.common_settings()?)?;
-        let archs = nvcc.archs(&self.build, Output::Object)?;
-        Ok(nvcc.command(&self.build, &nvcc.arguments(Output::Object, &archs)?))
+        let mode = Mode::of(&self.build)?;
+        let settings = plan::common_settings(&self.build, &self.request, mode)?;
+        Nvcc::new(&self.build, &settings)?.command_for_crate(&self.build)
     }
 
     /// Makes the static library `name` and links it, with all that it needs.
@@ -324,9 +324,5 @@ impl Kernels {
         call::run(&self.build, &self.request, |call, runner| {
             device_code::make(call, runner, output)
         })
-    }
-
-    fn common_settings(&self) -> Result<Settings> {
-        plan::common_settings(&self.build, &self.request, Mode::of(&self.build)?)
     }
 }
