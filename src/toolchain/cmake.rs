@@ -1,5 +1,6 @@
 //! The same toolkit and compilers, for CMake.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{archs, headers, host, nvcc};
@@ -8,7 +9,7 @@ use crate::catalog::{self, LIBRARIES, LibraryInfo, Origin};
 use crate::discovery::layout::Packaging;
 use crate::discovery::{usable, variables};
 use crate::error::{Error, ErrorKind, Result};
-use crate::sys::{files, paths, words};
+use crate::sys::{files, paths, patterns, words};
 
 /// The libraries that FindCUDAToolkit knows by another name than their file's.
 const RENAMED: [(&str, &str); 4] = [
@@ -17,6 +18,9 @@ const RENAMED: [(&str, &str); 4] = [
     ("nvrtc-builtins", "nvrtc_builtins"),
     ("nvtx3interop", "nvtx3_interop"),
 ];
+
+/// Where in `OUT_DIR` scripts have CMake build. The `cmake` crate's default is `build`.
+const BUILD_DIRS: [&str; 3] = [".", "*", "*/build"];
 
 /// What Visual Studio's generators need in a toolkit to compile with it.
 const VISUAL_STUDIO_INTEGRATION: &str = "extras/visual_studio_integration";
@@ -95,7 +99,28 @@ pub(crate) fn defines(build: &Build, driver_stub: Option<&Path>) -> Result<Vec<(
             defines.add_library(library)?;
         }
     }
+    forget_earlier_defines(build, &defines.list)?;
     Ok(defines.list)
+}
+
+/// Makes the CMake projects in `OUT_DIR` configure afresh if the definitions have changed.
+///
+/// CMake's cache would keep those that are no longer given. Worse, when the compiler changes CMake
+/// empties the cache by itself, and goes on without any of the definitions that it was just given.
+fn forget_earlier_defines(build: &Build, defines: &[(String, String)]) -> Result<()> {
+    let Ok(out_dir) = build.cargo.out_dir() else {
+        return Ok(());
+    };
+    let record = build.cargo.work_dir("cmake")?.join("defines");
+    let text = format!("{defines:#?}");
+    if fs::read_to_string(&record).is_ok_and(|earlier| earlier != text) {
+        for pattern in BUILD_DIRS {
+            for dir in patterns::matching_dirs(&out_dir, pattern) {
+                let _ = fs::remove_file(dir.join("CMakeCache.txt"));
+            }
+        }
+    }
+    files::write(&record, text.as_bytes())
 }
 
 impl Defines<'_> {

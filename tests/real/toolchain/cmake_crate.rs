@@ -58,8 +58,28 @@ struct Case {
     newer_targets: &'static str,
 }
 
-fn build_with(case: &Case, targets: &str) {
-    let tree = Tree::new();
+const WHEELS_13: Case = Case {
+    prefixes: &["wheels-13.0", "wheels-13.0-math"],
+    release: "13.0",
+    targets: "cudart;cudart_static;nvrtc;cublas;cublasLt;curand;culibos;nvptxcompiler_static",
+    newer_targets: "nvJitLink;nvrtc_builtins;nvtx3_interop",
+};
+
+const WHEELS_12: Case = Case {
+    prefixes: &["wheels-12.9"],
+    release: "12.9",
+    targets: "cudart;cudart_static;nvrtc",
+    newer_targets: "nvJitLink;nvrtc_builtins",
+};
+
+const CONDA: Case = Case {
+    prefixes: &["conda-12.9"],
+    release: "12.9",
+    targets: "cudart;cudart_static;nvrtc",
+    newer_targets: "nvrtc_builtins",
+};
+
+fn build_with(tree: &Tree, case: &Case, targets: &str) {
     tree.write("p/CMakeLists.txt", PROJECT);
     tree.write("p/driver.cpp", DRIVER);
     tree.write("p/versions.cpp", VERSIONS);
@@ -97,42 +117,37 @@ fn build_with(case: &Case, targets: &str) {
     }
 }
 
-fn build_with_both_cmakes(case: &Case) {
-    let old = Path::new("/usr/bin/cmake");
-    in_own_process("CMake 3", &[("CMAKE", old)], || {
-        build_with(case, case.targets)
-    });
-    let new = installed("cmake-4").join("bin/cmake");
+fn build_with_new_cmake(case: &Case) {
+    let cmake = installed("cmake-4").join("bin/cmake");
     let targets = format!("{};{}", case.targets, case.newer_targets);
-    in_own_process("CMake 4", &[("CMAKE", &new)], || build_with(case, &targets));
+    in_own_process("CMake 4", &[("CMAKE", &cmake)], || {
+        build_with(&Tree::new(), case, &targets);
+    });
 }
 
+/// When its compiler changes, CMake starts again by itself and forgets all other definitions.
 #[test]
-fn every_library_of_the_cuda_13_wheels_is_a_target() {
-    build_with_both_cmakes(&Case {
-        prefixes: &["wheels-13.0", "wheels-13.0-math"],
-        release: "13.0",
-        targets: "cudart;cudart_static;nvrtc;cublas;cublasLt;curand;culibos;nvptxcompiler_static",
-        newer_targets: "nvJitLink;nvrtc_builtins;nvtx3_interop",
+fn cmake_3_builds_with_each_toolkit_in_turn_in_one_directory() {
+    let cmake = Path::new("/usr/bin/cmake");
+    in_own_process("CMake 3", &[("CMAKE", cmake)], || {
+        let tree = Tree::new();
+        for case in [CONDA, WHEELS_13, WHEELS_12] {
+            build_with(&tree, &case, case.targets);
+        }
     });
 }
 
 #[test]
-fn the_cuda_12_wheels_serve_host_code() {
-    build_with_both_cmakes(&Case {
-        prefixes: &["wheels-12.9"],
-        release: "12.9",
-        targets: "cudart;cudart_static;nvrtc",
-        newer_targets: "nvJitLink;nvrtc_builtins",
-    });
+fn cmake_4_builds_with_the_cuda_13_wheels() {
+    build_with_new_cmake(&WHEELS_13);
 }
 
 #[test]
-fn conda_serves_as_it_is() {
-    build_with_both_cmakes(&Case {
-        prefixes: &["conda-12.9"],
-        release: "12.9",
-        targets: "cudart;cudart_static;nvrtc",
-        newer_targets: "nvrtc_builtins",
-    });
+fn cmake_4_builds_host_code_with_the_cuda_12_wheels() {
+    build_with_new_cmake(&WHEELS_12);
+}
+
+#[test]
+fn cmake_4_builds_with_conda() {
+    build_with_new_cmake(&CONDA);
 }
