@@ -40,7 +40,7 @@ toolkit driver-535 debian_packages libcuda1
 
 toolkit cuobjdump wheels nvidia-cuda-cuobjdump==13.2.86
 toolkit pathfinder wheels cuda-pathfinder==1.10.2
-toolkit sccache conda_packages sccache
+toolkit sccache conda_packages sccache=0.11
 toolkit mold conda_packages mold
 # The oldest supported Rust, with the standard library for the two foreign targets.
 toolkit rust-1.88 conda_packages rust=1.88 \

@@ -6,7 +6,8 @@ rust_program() {
     CARGO_PROFILE_DEV_DEBUG=0 cargo install --quiet --debug --locked --root "$dir" "$@"
 }
 
-system_packages redis-server
+# Debian's package would also start a service.
+toolkit redis conda_packages redis-server
 toolkit cargo-chef rust_program cargo-chef@0.1.78
 
 # No package has the servers of sccache's distributed compilation, and they take minutes to compile.

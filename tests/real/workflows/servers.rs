@@ -51,7 +51,7 @@ pub(super) fn free_port() -> u16 {
 /// Gives the server, and the settings that lead sccache to it.
 pub(super) fn redis() -> (Server, String) {
     let port = free_port();
-    let mut command = clean_command("redis-server");
+    let mut command = clean_command(installed("redis").join("bin/redis-server"));
     command
         .args(["--bind", "127.0.0.1", "--save", "", "--port"])
         .arg(port.to_string());
