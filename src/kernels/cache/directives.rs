@@ -37,7 +37,7 @@ pub(in crate::kernels) struct Directives {
 }
 
 /// The position just after the next `byte`, or the end. Unoptimised, this far outruns a loop.
-pub(super) fn after(text: &[u8], from: usize, byte: u8) -> usize {
+pub(in crate::kernels) fn after(text: &[u8], from: usize, byte: u8) -> usize {
     let mut rest = &text[from..];
     from + rest.skip_until(byte).unwrap_or_default()
 }

@@ -10,12 +10,13 @@ fn utf16(text: &str) -> Vec<u8> {
 
 #[test]
 fn files_may_be_saved_in_any_way() {
-    let ways: [fn(&str) -> Vec<u8>; 6] = [
+    let ways: [fn(&str) -> Vec<u8>; 7] = [
         |text| format!("\u{feff}{text}").into_bytes(),
         |text| text.replace('\n', "\r\n").into_bytes(),
         |text| text.replace('\n', "\r").into_bytes(),
         |text| [b"// Jos\xe9\n\0\x0c\n", text.as_bytes()].concat(),
         |text| format!("{text}// no end of line \\").into_bytes(),
+        |text| text.replace('\n', " \t\n").into_bytes(),
         |text| utf16(&format!("\u{feff}{text}")),
     ];
     for name in ["wheels-11.8", "wheels-12.9"] {

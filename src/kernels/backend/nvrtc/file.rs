@@ -19,7 +19,7 @@ impl SourceFile {
     pub(super) fn read(path: &str) -> Result<Self> {
         let bytes = fs::read(path).map_err(|cause| Error::io("read", Path::new(path), &cause))?;
         let digest = digest::of_content(&bytes);
-        let text = with_plain_lines(decoded(bytes));
+        let text = with_plain_continuations(&with_plain_lines(decoded(bytes)));
         Ok(Self {
             path: path.to_owned(),
             digest,
@@ -60,4 +60,19 @@ fn with_plain_lines(mut text: Vec<u8>) -> Vec<u8> {
     // The second ends the last line even if that is continued.
     text.extend_from_slice(b"\n\n");
     text
+}
+
+/// gcc continues a line also when spaces follow its backslash, and NVRTC does not.
+fn with_plain_continuations(text: &[u8]) -> Vec<u8> {
+    let mut plain = Vec::with_capacity(text.len());
+    let mut start = 0;
+    while start < text.len() {
+        let end = directives::after(text, start, b'\\');
+        plain.extend_from_slice(&text[start..end]);
+        let is_blank = |byte: &&u8| matches!(byte, b' ' | b'\t');
+        let after_blanks = end + text[end..].iter().take_while(is_blank).count();
+        let ends_line = text.get(after_blanks) == Some(&b'\n');
+        start = if ends_line { after_blanks } else { end };
+    }
+    plain
 }
