@@ -270,7 +270,7 @@ impl Toolkit {
     }
 
     /// Makes this package's programs look for shared libraries in `dir`, taken from the program's
-    /// own directory. `"."` suits the folder that `cuda-build bundle` makes.
+    /// own directory. `cuda-build bundle` puts the libraries there; `"lib"` is the usual choice.
     ///
     /// # Errors
     /// `dir` is absolute, or cannot stand in a run path.

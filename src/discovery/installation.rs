@@ -30,6 +30,8 @@ pub(crate) enum Completeness {
 #[derive(Clone, Debug)]
 pub struct Installation {
     pub(crate) prefix: Prefix,
+    /// All the prefixes that it is made of. There are several only if a variable lists them.
+    pub(crate) prefixes: Vec<Prefix>,
     pub(crate) layout: &'static Layout,
     pub(crate) dirs: Dirs,
     pub(crate) via: FoundVia,
@@ -49,6 +51,7 @@ impl Installation {
     fn new(prefix: Prefix, layout: &'static Layout, via: FoundVia) -> Self {
         Self {
             prefix,
+            prefixes: Vec::new(),
             layout,
             dirs: Dirs::default(),
             via,
@@ -77,6 +80,7 @@ impl Installation {
     pub(crate) fn open(cx: &Context, prefixes: &[Prefix], via: &FoundVia) -> Option<Self> {
         let first = prefixes.first()?;
         let mut found = Self::new(first.clone(), &INSTALLER, via.clone());
+        found.prefixes = prefixes.to_vec();
         for (index, prefix) in prefixes.iter().enumerate() {
             let layout = Layout::of(prefix);
             layout.add_dirs(cx, prefix, None, &mut found.dirs);
@@ -191,11 +195,7 @@ impl Installation {
 
     /// The `site-packages` directory of wheels.
     pub(crate) fn site(&self) -> Option<&Path> {
-        match self.layout.packaging {
-            Packaging::Wheels => self.prefix.real.parent()?.parent(),
-            Packaging::SplitWheels => self.prefix.real.parent(),
-            _ => None,
-        }
+        self.layout.site(&self.prefix)
     }
 
     /// The packages that make it up, without those of a toolkit that shares its `site-packages`.

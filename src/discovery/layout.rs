@@ -122,6 +122,15 @@ impl Layout {
         self.holds.is_empty() || self.holds.iter().any(exists)
     }
 
+    /// The `site-packages` directory, if this is a layout of wheels.
+    pub(crate) fn site<'a>(&self, prefix: &'a Prefix) -> Option<&'a Path> {
+        match self.packaging {
+            Packaging::Wheels => prefix.real.parent()?.parent(),
+            Packaging::SplitWheels => prefix.real.parent(),
+            _ => None,
+        }
+    }
+
     /// Adds the directories that exist under `prefix`.
     pub(crate) fn add_dirs(
         &self,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::catalog::{Origin, Product};
-use crate::discovery::layout::{ADD_ON, Dirs, Prefix};
+use crate::discovery::layout::{ADD_ON, Dirs, Layout, Prefix};
 use crate::discovery::{FoundVia, Installation, guesses, place, variables};
 use crate::environment::{Context, Setting};
 use crate::error::Result;
@@ -217,11 +217,13 @@ pub(crate) fn beyond(
         places
     };
     if let Some(toolkit) = toolkit {
-        let places = match toolkit.site() {
-            Some(site) => wheel_dirs(site, product, major),
-            None => in_environment(toolkit.root()),
-        };
-        add(places, toolkit.via.clone());
+        for prefix in &toolkit.prefixes {
+            let places = match Layout::of(prefix).site(prefix) {
+                Some(site) => wheel_dirs(site, product, major),
+                None => in_environment(&prefix.path),
+            };
+            add(places, toolkit.via.clone());
+        }
     }
     for name in guesses::ENVIRONMENTS {
         if let Some(setting) = cx.var(name) {

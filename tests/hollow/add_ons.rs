@@ -51,6 +51,22 @@ fn they_come_from_variables_environments_and_the_system() {
 }
 
 #[test]
+fn they_are_found_beside_any_prefix_of_a_list() {
+    let tree = Tree::new();
+    tree.headers("first/nvidia/cu13/include", (13, 0));
+    tree.files(
+        "second/nvidia",
+        "cu13/lib/libcudart.so.13 nccl/lib/libnccl.so.2",
+    );
+    let cuda = tree.probe(&[("CUDA_PATH", "@first;@second")]).unwrap();
+    let found = cuda.dynamic_lib("nccl").unwrap();
+    assert_eq!(
+        found.path(),
+        tree.path("second/nvidia/nccl/lib/libnccl.so.2")
+    );
+}
+
+#[test]
 fn a_variable_that_names_one_binds() {
     let tree = machine();
     cudnn(&tree, "usr", "lib64");

@@ -1,8 +1,6 @@
 //! Which toolkit is chosen, and what Cargo is told about it.
 
-use cuda_build::ErrorKind::{
-    BadSetting, Incompatible, InsufficientMetadata, NotAvailable, NotFound,
-};
+use cuda_build::ErrorKind::{BadSetting, Incompatible, NotAvailable, NotFound};
 use cuda_build::FoundVia;
 
 use crate::support::*;
@@ -251,6 +249,8 @@ fn optional_is_none_only_without_a_toolkit() {
 #[cfg(unix)]
 #[test]
 fn missing_or_truncated_headers_are_explained() {
+    use cuda_build::ErrorKind::InsufficientMetadata;
+
     let tree = Tree::new();
     tree.libraries("usr/local/cuda/lib64", (12, 4));
     assert_refused(
