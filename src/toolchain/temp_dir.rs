@@ -32,9 +32,10 @@ pub(super) fn variables(
     }
 }
 
-fn suits_cmd(dir: &Path) -> bool {
-    let text = dir.to_string_lossy();
-    text.is_ascii() && !text.contains([' ', '&', '^', '%', ',', ';', '=', '(', ')', '?'])
+/// The last character of a path that does not survive cmd.exe without quotes.
+fn unsuitable_character(dir: &Path) -> Option<char> {
+    let is_unsuitable = |next: &char| !next.is_ascii() || " &^%,;=()?".contains(*next);
+    dir.to_string_lossy().chars().rfind(is_unsuitable)
 }
 
 /// With a space in `TEMP`, as a user's name often puts there, `nvcc` fails without a word.
@@ -60,16 +61,18 @@ fn windows_dir(build: &Build, scratch: Option<&Path>) -> Result<PathBuf> {
     {
         candidates.push(relative.to_owned());
     }
-    candidates
-        .into_iter()
-        .find(|dir| suits_cmd(dir))
-        .ok_or_else(|| {
-            let summary = format!(
-                "nvcc cannot keep its temporary files in {}",
-                system.display()
-            );
-            Error::new(ErrorKind::BadSetting, summary)
-                .note("it hands that path to cmd.exe without quotes")
-                .help(r"set TEMP and TMP to a directory with a plain name, such as C:\Temp")
-        })
+    candidates.retain(|dir| unsuitable_character(dir).is_none());
+    if let Some(dir) = candidates.into_iter().next() {
+        return Ok(dir);
+    }
+    let character = unsuitable_character(&system).unwrap_or_default();
+    let summary = format!(
+        "nvcc cannot keep its temporary files in {}",
+        system.display()
+    );
+    Err(Error::new(ErrorKind::BadSetting, summary)
+        .note(format!(
+            "it hands that path to cmd.exe without quotes, and it has a `{character}`"
+        ))
+        .help(r"set TEMP and TMP to a directory with a plain name, such as C:\Temp"))
 }

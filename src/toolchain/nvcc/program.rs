@@ -44,6 +44,10 @@ pub(crate) struct Nvcc {
 impl Nvcc {
     pub(crate) fn new(build: &Build, settings: &Settings) -> Result<Self> {
         let options = Options::resolve(build, settings)?;
+        // On Windows, `nvcc` makes each relative path absolute.
+        if cfg!(windows) {
+            checked_path(&std::env::current_dir()?)?;
+        }
         // Asking both compilers is much of what a build with nothing to compile spends its time on.
         let (nvcc, host) = thread::scope(|scope| {
             let nvcc = scope.spawn(|| build.compiler().and(supported_archs(build)));
