@@ -166,8 +166,9 @@ impl Defines<'_> {
         self.add_further_headers(nvcc)
     }
 
-    /// Visual Studio's generators ignore `CMAKE_CUDA_COMPILER`, and take the toolkit from their toolset.
-    /// The other generators refuse a toolset and the `cmake` crate sets its own, so a script adds to it.
+    /// Visual Studio's generators ignore `CMAKE_CUDA_COMPILER`, and take the toolkit from their
+    /// toolset. The other generators refuse a toolset and the `cmake` crate sets its own, so a
+    /// script adds to it.
     fn add_visual_studio_toolset(&mut self) -> Result<()> {
         let (root, cargo) = (self.build.root(), &self.build.cargo);
         if !root.join(VISUAL_STUDIO_INTEGRATION).is_dir() || cargo.out_dir().is_err() {
@@ -195,7 +196,8 @@ impl Defines<'_> {
         Ok(())
     }
 
-    /// Without `nvcc`, FindCUDAToolkit takes a directory for a toolkit only if it has `version.txt`.
+    /// Without `nvcc`, FindCUDAToolkit takes a directory for a toolkit only if it has
+    /// `version.txt`.
     fn add_root_without_nvcc(&mut self) -> Result<()> {
         let build = self.build;
         let mut root = build.root().to_owned();

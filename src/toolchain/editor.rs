@@ -67,7 +67,8 @@ fn stand_in_headers(build: &Build) -> Result<PathBuf> {
 
 fn clang_arguments(build: &Build, options: &Options, arch: Option<&Arch>) -> Result<Vec<String>> {
     let release = version::release(build.version());
-    // clang knows no layout but that of NVIDIA's installer, so it is told all that it would learn there.
+    // clang knows no layout but that of NVIDIA's installer, so it is told all that it would learn
+    // there.
     let mut arguments = words::owned([
         "-xcuda",
         "-nocudainc",

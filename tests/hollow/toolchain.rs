@@ -7,7 +7,8 @@ use crate::support::*;
 
 const HOST: (&str, &str) = ("PATH", "@host");
 
-/// What gcc prints when it preprocesses the `crt/host_config.h` of a toolkit that is too old for it.
+/// What gcc prints when it preprocesses the `crt/host_config.h` of a toolkit that is too old for
+/// it.
 const OBJECTION: &str =
     "error: #error -- unsupported GNU version! gcc versions later than 12 are not supported!";
 

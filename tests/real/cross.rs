@@ -1,4 +1,5 @@
-//! Windows and ARM, from their real wheels. ARM programs run under qemu; Windows ones are only linked.
+//! Windows and ARM, from their real wheels. ARM programs run under qemu; Windows ones are only
+//! linked.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -20,8 +21,8 @@ fn for_windows(tree: &Tree, name: &str) -> Toolkit {
     tree.real(name, &variables)
 }
 
-/// The COFF linker that comes with Rust, set to make a DLL with no C runtime out of the libraries that
-/// these toolkits have linked.
+/// The COFF linker that comes with Rust, set to make a DLL with no C runtime out of the libraries
+/// that these toolkits have linked.
 fn dll_linker(tree: &Tree, toolkits: &[&Toolkit]) -> Command {
     let sysroot = succeed(clean_command("rustc").args(["--print", "sysroot"]));
     let lld = Path::new(sysroot.trim()).join(format!("lib/rustlib/{LINUX}/bin/rust-lld"));

@@ -76,7 +76,8 @@ pub(super) fn parse(list: &str) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
-/// Reads a list as in `TORCH_CUDA_ARCH_LIST`, where a number without `+PTX` means native code alone.
+/// Reads a list as in `TORCH_CUDA_ARCH_LIST`, where a number without `+PTX` means native code
+/// alone.
 pub(super) fn parse_torch(list: &str) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for word in words(&list.to_ascii_lowercase())? {

@@ -6,7 +6,8 @@ use crate::cargo::Build;
 use crate::error::Result;
 use crate::{catalog, parts};
 
-/// The compute capabilities of this machine's GPUs, in rising order. Empty if they cannot be listed.
+/// The compute capabilities of this machine's GPUs, in rising order. Empty if they cannot be
+/// listed.
 pub(crate) fn local_gpus(build: &Build) -> Vec<u32> {
     capabilities(build).unwrap_or_default()
 }

@@ -273,7 +273,8 @@ impl Nvcc {
             &self.options,
             &NOT_FOR_DEVICE_LINK,
         ));
-        // It is among the inputs. The wheels' `nvcc` would look for it in a directory that they lack.
+        // It is among the inputs. The wheels' `nvcc` would look for it in a directory that they
+        // lack.
         arguments.extend(["-dlink".to_owned(), "--cudadevrt=none".to_owned()]);
         Ok(arguments)
     }

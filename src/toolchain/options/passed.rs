@@ -21,7 +21,8 @@ const OPAQUE_OPTIONS: [&str; 2] = ["--cicc-options", "--cudafe-options"];
 pub(in crate::toolchain) struct Passed(Vec<Given>);
 
 impl Passed {
-    /// Adds an option. One that takes no list replaces its earlier self, of which `nvcc` would warn.
+    /// Adds an option. One that takes no list replaces its earlier self, of which `nvcc` would
+    /// warn.
     pub(super) fn push(&mut self, option: Given) {
         if let Some(spec) = option.spec
             && spec.takes != Takes::List
@@ -65,7 +66,8 @@ impl Passed {
         words
     }
 
-    /// Whether line numbers may get into the output. An option that we do not know may put them there.
+    /// Whether line numbers may get into the output. An option that we do not know may put them
+    /// there.
     pub(super) fn keeps_line_numbers(&self) -> bool {
         let mut names = LINE_OPTIONS.iter().chain(&OPAQUE_OPTIONS);
         names.any(|name| self.has(name)) || self.0.iter().any(|option| option.spec.is_none())
