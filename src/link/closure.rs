@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::cargo::linked::Form;
 use crate::catalog::LibraryInfo;
 use crate::environment::Context;
 use crate::error::Result;
@@ -85,6 +86,8 @@ pub(super) struct Closure {
     /// they can.
     pub entries: Vec<Entry>,
     pub runtime: RuntimeRequest,
+    /// The libraries that the call names together with their form.
+    pub asked_for: Vec<(&'static str, Form)>,
     /// The shared entries that a run path may have to load at the program's start.
     pub with_handles: Vec<LibraryFile>,
 }

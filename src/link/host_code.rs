@@ -3,7 +3,7 @@
 use super::closure::Linkage;
 use super::lines::{self, Extras};
 use super::{cxx, resolve, system};
-use crate::cargo::linked::RuntimeForm;
+use crate::cargo::linked::Form;
 use crate::cargo::{Batch, Build};
 use crate::catalog;
 use crate::error::Result;
@@ -63,8 +63,8 @@ fn repeat_runtime_last(build: &Build) {
         return;
     }
     let cudart = match runtime.form {
-        RuntimeForm::Static => "cudart_static",
-        RuntimeForm::Shared => "cudart",
+        Form::Static => "cudart_static",
+        Form::Shared => "cudart",
     };
     let mut names = vec![cudart.to_owned()];
     for library in system::libraries(&build.cx) {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use super::closure::{Closure, Entry, LibraryFile};
 use super::shipping::{self, RuntimeFiles};
 use super::stage::Stage;
-use super::{objects, rpath, runtime, stand_in, system};
-use crate::cargo::linked::RuntimeForm;
+use super::{forms, objects, rpath, runtime, stand_in, system};
+use crate::cargo::linked::Form;
 use crate::cargo::{Batch, Build};
 use crate::catalog;
 use crate::error::Result;
@@ -49,19 +49,28 @@ pub(super) fn stage(build: &Build, closure: &Closure, extras: Extras) -> Result<
     } else {
         None
     };
+    let latest = forms::uses_in(closure);
+    let libraries = [linked.libraries.as_slice(), &latest].concat();
+    let redirections = forms::redirections(&libraries, &latest)?;
 
     let mut lines = Lines::new(build, extras)?;
     lines.add_closure(closure, runtime.map(|runtime| runtime.form))?;
+    for redirection in redirections {
+        redirection.apply(&mut lines.stage)?;
+    }
     lines.add_system_libraries()?;
     lines.add_marker()?;
     if let (Some(earlier), Some(runtime)) = (earlier, runtime)
         && earlier.form != runtime.form
     {
-        lines.stage.redirect_runtime(runtime.form)?;
+        lines
+            .stage
+            .redirect("cudart", "cudart_static", runtime.form)?;
     }
     let batch = lines.finish()?;
 
     linked.runtime = runtime.or(earlier);
+    linked.libraries = libraries;
     Ok(batch)
 }
 
@@ -89,7 +98,7 @@ impl<'a> Lines<'a> {
         })
     }
 
-    fn add_closure(&mut self, closure: &Closure, runtime: Option<RuntimeForm>) -> Result<()> {
+    fn add_closure(&mut self, closure: &Closure, runtime: Option<Form>) -> Result<()> {
         for file in &closure.with_handles {
             self.add_handle(file)?;
         }
@@ -101,17 +110,13 @@ impl<'a> Lines<'a> {
                     let stub = stand_in::for_driver(self.build, library)?;
                     self.stage.driver(library, &stub)?;
                 }
-                Entry::Runtime if runtime == Some(RuntimeForm::Static) => {
-                    self.add_static_runtime()?
-                }
+                Entry::Runtime if runtime == Some(Form::Static) => self.add_static_runtime()?,
                 Entry::Runtime => self.add_shared(&self.shared_runtime()?)?,
             }
         }
-        // GNU ld wants to see all that a shared library imports. Under a name of its own, and last,
-        // the shared runtime does not take the place of a static one.
         if closure.runtime.is_imported && !self.build.cx.target.is_windows() {
             self.stage
-                .shared("cudart_imported", &self.shared_runtime()?.path)?;
+                .imported("cudart", &self.shared_runtime()?.path)?;
         }
         Ok(())
     }

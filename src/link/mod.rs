@@ -9,6 +9,7 @@ mod checks;
 mod closure;
 #[cfg(feature = "cc")]
 mod cxx;
+mod forms;
 #[cfg(feature = "cc")]
 mod host_code;
 mod lines;

@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use super::closure::{Closure, Entry, LibraryFile, Linkage, RuntimeRequest, linkage_setting};
-use super::{checks, rpath, shipping};
+use super::{checks, forms, rpath, shipping};
 use crate::cargo::Build;
+use crate::cargo::linked::Form;
 use crate::catalog::{self, LibraryInfo, Origin};
 use crate::error::{Error, ErrorKind, Result};
 use crate::object;
 use crate::parts::{guard, needs};
-use crate::sys::paths;
+use crate::sys::{self, paths};
 
 pub(super) fn from_names(
     build: &Build,
@@ -35,7 +36,10 @@ pub(super) fn from_archive(build: &Build, path: &Path) -> Result<Closure> {
         Some(library) if library.name == "cudart" => {
             resolver.add_named(library, Linkage::Static)?
         }
-        _ => resolver.add_archive(LibraryFile { library, path })?,
+        _ => {
+            resolver.ask_for(library, Form::Static);
+            resolver.add_archive(LibraryFile { library, path })?;
+        }
     }
     Ok(resolver.finish())
 }
@@ -47,7 +51,10 @@ pub(super) fn from_shared(build: &Build, path: &Path) -> Result<Closure> {
         Some(library) if library.name == "cudart" || library.product.origin == Origin::Driver => {
             resolver.add_named(library, Linkage::Shared)?;
         }
-        _ => resolver.add_shared(file)?,
+        library => {
+            resolver.ask_for(library, Form::Shared);
+            resolver.add_shared(file)?;
+        }
     }
     Ok(resolver.finish())
 }
@@ -72,6 +79,7 @@ impl<'a> Resolver<'a> {
                 linkage: Linkage::Default,
                 is_imported: false,
             },
+            asked_for: Vec::new(),
             with_handles: Vec::new(),
         };
         Ok(Self {
@@ -85,20 +93,24 @@ impl<'a> Resolver<'a> {
 
     fn finish(mut self) -> Closure {
         self.closure.entries.reverse();
-        // A shared library may need one that is also linked statically. The program's own calls get
-        // the first of the two.
-        let is_also_static = |entry: &Entry| match entry {
-            Entry::Shared(LibraryFile {
-                library: Some(library),
-                ..
-            }) => self.visited.contains(&(library.name, Linkage::Static)),
-            _ => false,
-        };
-        self.closure.entries.sort_by_key(is_also_static);
         self.closure
     }
 
-    fn add_named(&mut self, library: &'static LibraryInfo, linkage: Linkage) -> Result<()> {
+    fn ask_for(&mut self, library: Option<&'static LibraryInfo>, form: Form) {
+        if let Some(library) = library {
+            self.closure.asked_for.push((library.name, form));
+        }
+    }
+
+    fn add_named(&mut self, library: &'static LibraryInfo, mut linkage: Linkage) -> Result<()> {
+        let earlier = forms::asked_for(&sys::lock(&self.build.linked).libraries, library);
+        match (linkage, earlier) {
+            (Linkage::Static, _) => self.ask_for(Some(library), Form::Static),
+            (Linkage::Shared, _) => self.ask_for(Some(library), Form::Shared),
+            (_, Some(Form::Static)) => linkage = Linkage::Static,
+            (_, Some(Form::Shared)) => linkage = Linkage::Shared,
+            (_, None) => {}
+        }
         let is_decided = matches!(
             self.closure.runtime.linkage,
             Linkage::Static | Linkage::Shared

@@ -2,7 +2,7 @@
 
 use super::closure::{self, Linkage, RuntimeRequest};
 use crate::cargo::Build;
-use crate::cargo::linked::{Runtime, RuntimeForm};
+use crate::cargo::linked::{Form, Runtime};
 use crate::catalog;
 use crate::error::{Error, ErrorKind, Result};
 
@@ -12,13 +12,13 @@ pub(super) fn choose(
     earlier: Option<Runtime>,
 ) -> Result<Runtime> {
     match request.linkage {
-        Linkage::Static => return asked_for(RuntimeForm::Static, earlier),
-        Linkage::Shared => return asked_for(RuntimeForm::Shared, earlier),
+        Linkage::Static => return asked_for(Form::Static, earlier),
+        Linkage::Shared => return asked_for(Form::Shared, earlier),
         Linkage::Default | Linkage::StaticWherePossible => {}
     }
     let form = match earlier {
         Some(earlier) if earlier.was_asked_for => return Ok(earlier),
-        _ if request.is_imported => RuntimeForm::Shared,
+        _ if request.is_imported => Form::Shared,
         Some(earlier) => earlier.form,
         None => first_choice(build, request.linkage)?,
     };
@@ -28,7 +28,7 @@ pub(super) fn choose(
     })
 }
 
-fn asked_for(form: RuntimeForm, earlier: Option<Runtime>) -> Result<Runtime> {
+fn asked_for(form: Form, earlier: Option<Runtime>) -> Result<Runtime> {
     if earlier.is_some_and(|earlier| earlier.was_asked_for && earlier.form != form) {
         return Err(both_forms());
     }
@@ -45,7 +45,7 @@ fn both_forms() -> Error {
         .help("name its form in one call only; `link` and kernels follow that call by default")
 }
 
-fn first_choice(build: &Build, linkage: Linkage) -> Result<RuntimeForm> {
+fn first_choice(build: &Build, linkage: Linkage) -> Result<Form> {
     let cudart = catalog::library("cudart")?;
     let finder = build.finder().quietly();
     let has_only_shared = || finder.archive(cudart).is_err() && finder.shared(cudart).is_ok();
@@ -60,8 +60,8 @@ fn first_choice(build: &Build, linkage: Linkage) -> Result<RuntimeForm> {
         build.version().major >= 12 || !has_only_shared()
     };
     Ok(if is_static {
-        RuntimeForm::Static
+        Form::Static
     } else {
-        RuntimeForm::Shared
+        Form::Shared
     })
 }

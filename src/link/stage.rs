@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use super::cargo_run;
-use crate::cargo::linked::RuntimeForm;
+use crate::cargo::linked::Form;
 use crate::cargo::{Batch, Cargo};
 use crate::catalog::LibraryInfo;
 use crate::environment::Context;
@@ -151,20 +151,27 @@ impl<'a> Stage<'a> {
         files::link(file, &self.dir.join(name))
     }
 
-    /// Lines that name the other form of the runtime have been printed. This makes them mean `form`
+    /// Lines that name the other form of a library have been printed. This makes them mean `form`
     /// too.
-    pub(super) fn redirect_runtime(&mut self, form: RuntimeForm) -> Result<()> {
-        let (shared, archive) = (
-            self.shared_path("cudart"),
-            self.archive_path("cudart_static"),
-        );
+    pub(super) fn redirect(&self, shared_stem: &str, archive_stem: &str, form: Form) -> Result<()> {
+        let shared = self.shared_path(shared_stem);
+        let archive = self.archive_path(archive_stem);
         match form {
-            RuntimeForm::Shared => files::link(&shared, &archive),
-            RuntimeForm::Static => {
+            Form::Shared => files::link(&shared, &archive),
+            Form::Static => {
                 let _ = fs::remove_file(&shared);
-                files::link(&archive, &self.archive_path("cudart"))
+                files::link(&archive, &self.archive_path(shared_stem))
             }
         }
+    }
+
+    /// GNU ld wants to see all that a shared library imports. Under a name of its own, and after
+    /// the archives, such a library does not take the place of its static form.
+    pub(super) fn imported(&mut self, stem: &str, library: &Path) -> Result<()> {
+        if self.cx.target.is_windows() {
+            return Ok(());
+        }
+        self.shared(&format!("{stem}_imported"), library)
     }
 
     /// The stem of an archive that we write. rustc copies it into the crate, and no two in a link
@@ -222,7 +229,7 @@ fn clear_once(dir: &Path) {
     }
 }
 
-fn stem_of_archive(archive: &Path) -> &str {
+pub(super) fn stem_of_archive(archive: &Path) -> &str {
     let name = paths::name_of(archive);
     if let Some(stem) = name.strip_suffix(".a") {
         return stem.strip_prefix("lib").unwrap_or(stem);

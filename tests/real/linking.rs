@@ -3,6 +3,7 @@
 mod cxx;
 mod driver;
 mod files;
+mod forms;
 mod runtime;
 mod shared;
 mod static_closures;
