@@ -44,6 +44,15 @@ impl MemberHeader {
     }
 }
 
+/// The size of the count and of each offset in a symbol index.
+const WORD: u64 = 4;
+
+/// They are big-endian on every platform.
+fn word_at(index: &Reader, offset: u64) -> Option<u64> {
+    let bytes = Fields(&index.bytes(offset, WORD)?).array()?;
+    Some(u32::from_be_bytes(bytes).into())
+}
+
 pub(super) struct Archive<'a> {
     reader: &'a Reader,
     /// The offset of the next member's header.
@@ -59,10 +68,13 @@ impl<'a> Archive<'a> {
         Some(Self { reader, next })
     }
 
+    fn header_at(&self, offset: u64) -> Option<MemberHeader> {
+        MemberHeader::parse(&self.reader.bytes(offset, MemberHeader::SIZE as u64)?)
+    }
+
     fn next_member(&mut self) -> Option<(MemberHeader, Reader)> {
-        let header_size = MemberHeader::SIZE as u64;
-        let header = MemberHeader::parse(&self.reader.bytes(self.next, header_size)?)?;
-        let (start, size) = (self.next + header_size, header.size()?);
+        let header = self.header_at(self.next)?;
+        let (start, size) = (self.next + MemberHeader::SIZE as u64, header.size()?);
         let content = self.reader.part(start, size)?;
         self.next = (start + size).next_multiple_of(2);
         Some((header, content))
@@ -90,17 +102,39 @@ impl<'a> Archive<'a> {
         Some(objects)
     }
 
+    /// The symbol index: a count, the offset of each symbol's member, and then the names.
+    fn symbol_index(&self) -> Option<Reader> {
+        let (header, index) = Self::new(self.reader)?.next_member()?;
+        header.is_symbol_index().then_some(index)
+    }
+
     /// The names in the symbol index, with a NUL after each.
-    pub(super) fn indexed_names(mut self) -> Option<String> {
-        const WORD: u64 = 4;
-        let (header, index) = self.next_member()?;
-        if !header.is_symbol_index() {
-            return None;
-        }
-        // A count and that many offsets come first. They are big-endian on every platform.
-        let count = u32::from_be_bytes(Fields(&index.bytes(0, WORD)?).array()?);
-        let start = WORD + WORD * u64::from(count);
+    pub(super) fn indexed_names(&self) -> Option<String> {
+        let index = self.symbol_index()?;
+        let start = WORD + WORD * word_at(&index, 0)?;
         let names = index.bytes(start, index.length().checked_sub(start)?)?;
         String::from_utf8(names).ok()
+    }
+
+    /// The offset of the member that defines the last symbol of the index.
+    fn last_indexed_member(&self) -> Option<u64> {
+        let index = self.symbol_index()?;
+        let count = word_at(&index, 0).filter(|&count| count > 0)?;
+        word_at(&index, WORD * count)
+    }
+
+    /// How long the index and the headers say that the file is. Only the last members are read, as
+    /// there may be thousands.
+    pub(super) fn promised_length(&self) -> u64 {
+        let header_size = MemberHeader::SIZE as u64;
+        let (mut next, mut promised) = match self.last_indexed_member() {
+            Some(offset) => (offset, offset + header_size),
+            None => (self.next, self.next),
+        };
+        while let Some(size) = self.header_at(next).and_then(|header| header.size()) {
+            promised = next + header_size + size;
+            next = promised.next_multiple_of(2);
+        }
+        promised
     }
 }

@@ -73,15 +73,15 @@ fn archive_platform(reader: &Reader) -> Option<Platform> {
     }
 }
 
-/// Checks that a file is of this kind and, where it says, built for this platform. A shared library
-/// must be whole.
+/// Checks that a file is of this kind and, where it says, built for this platform. A library must be
+/// whole.
 pub(crate) fn check(path: &Path, kind: Kind, wanted: Platform) -> Result<(), Unfit> {
     let reader = Reader::open(path).map_err(Unfit::because)?;
     if reader.length() == 0 {
         return Err(Unfit::because("is empty"));
     }
     let format = format_of(&reader);
-    if kind == Kind::Shared {
+    if matches!(kind, Kind::Shared | Kind::Archive) {
         check_length(&reader, format).map_err(Unfit::because)?;
     }
     let platform = match (kind, format) {
@@ -124,7 +124,8 @@ fn check_length(reader: &Reader, format: Format) -> Result<(), String> {
             None => elf::format::FileHeader::SIZE as u64,
         },
         Format::Pe => pe::Image::new(reader).map_or(0, |image| image.promised_length()),
-        Format::Archive | Format::Other => 0,
+        Format::Archive => Archive::new(reader).map_or(0, |archive| archive.promised_length()),
+        Format::Other => 0,
     };
     let length = reader.length();
     if length < promised {

@@ -131,3 +131,20 @@ fn a_library_for_another_major_is_refused() {
     );
     assert_eq!(linked(&cuda), "");
 }
+
+#[test]
+fn a_static_library_that_is_cut_short_is_refused() {
+    let tree = Tree::new();
+    let original = installed("wheels-13.0").join("nvidia/cu13/lib/libcudart_static.a");
+    let whole = std::fs::read(original).unwrap();
+    let find = |length: usize| {
+        tree.write("own/libpart.a", &whole[..length]);
+        let cuda = tree.real("wheels-13.0", &[("CUDA_BUILD_PART_DIR", "@own")]);
+        cuda.find_library(cuda_build::Search::new("part").statically())
+    };
+    find(whole.len()).unwrap();
+    for length in [100, whole.len() / 2, whole.len() - 2] {
+        let error = find(length).unwrap_err().to_string();
+        assert_has(&error, &["libpart.a is cut short"]);
+    }
+}
