@@ -89,6 +89,10 @@ impl<'a> FileChoice<'a> {
         if let Some(copy) = self.acceptable_copy(named.as_deref()) {
             return Ok(Some(copy));
         }
+        let siblings = self.search.of_toolkit_in_process(self.settings)?;
+        if let Some(sibling) = self.acceptable_file(siblings) {
+            return Ok(Some(sibling));
+        }
         let named = match named {
             Some(named) => named,
             None => self.search.named(self.settings)?,

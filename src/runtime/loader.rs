@@ -55,7 +55,8 @@ impl Loader {
     /// Makes these the process's settings. That is possible once, before anything is loaded.
     ///
     /// # Errors
-    /// If a name or a range is not understood, or if the loader is in use already.
+    /// If a name or a range is not understood, if a file is that of another library, or if the
+    /// loader is in use already.
     pub fn install(self) -> Result<()> {
         let settings = self.settings()?;
         let mut state = sys::lock(&STATE);

@@ -85,6 +85,28 @@ impl<'a> LibrarySearch<'a> {
         Ok(self.files.take())
     }
 
+    /// The files of the toolkit that someone else, such as PyTorch, has brought into the process.
+    /// They go before `CUDA_PATH`, but not before a setting for this library or this program.
+    pub(super) fn of_toolkit_in_process(
+        &mut self,
+        settings: &Settings,
+    ) -> Result<Vec<LibraryFile>> {
+        let mut loaded = self.in_process.to_vec();
+        loaded.retain(|file| {
+            file.via == FoundVia::Process && file.library.product.origin == Origin::Toolkit
+        });
+        if loaded.is_empty()
+            || self.library.product.origin == Origin::Driver
+            || settings.root.is_some()
+            || settings.path_of(self.library).is_some()
+            || !self.library_variables()?.is_empty()
+        {
+            return Ok(Vec::new());
+        }
+        self.add_beside(&loaded);
+        Ok(self.files.take())
+    }
+
     /// Every file of one of the driver's libraries, in the order in which the system's loader tries
     /// them.
     pub(super) fn driver_files(&mut self) -> Vec<LibraryFile> {
@@ -97,7 +119,7 @@ impl<'a> LibrarySearch<'a> {
     pub(super) fn guessed(&mut self, step: SearchStep) -> Vec<LibraryFile> {
         let cx = self.cx;
         match step {
-            SearchStep::BesideLoadedLibraries => self.add_beside_loaded_libraries(),
+            SearchStep::BesideLoadedLibraries => self.add_beside(self.in_process),
             SearchStep::OwnModule => {
                 self.files
                     .add_dirs(&self.loader_path.dirs, &FoundVia::SystemLoader, None);
@@ -151,10 +173,15 @@ impl<'a> LibrarySearch<'a> {
         self.files.take()
     }
 
-    fn add_library_variables(&mut self) -> Result<()> {
+    /// The places that this library's own variables name.
+    fn library_variables(&self) -> Result<Vec<Source>> {
         let (name, product) = (self.library.name, Some(self.library.product));
         let major = self.in_process.iter().filter_map(LibraryFile::major).max();
-        for source in sources::named(self.cx, name, product, Slot::Shared, major)? {
+        sources::named(self.cx, name, product, Slot::Shared, major)
+    }
+
+    fn add_library_variables(&mut self) -> Result<()> {
+        for source in self.library_variables()? {
             self.files.add_dirs(&source.dirs.shared, &source.via, None);
             if let Some(setting) = source.binding {
                 self.pin = Some(format!("{}={}", setting.name, setting.value));
@@ -202,10 +229,10 @@ impl<'a> LibrarySearch<'a> {
         }
     }
 
-    fn add_beside_loaded_libraries(&mut self) {
+    fn add_beside(&mut self, loaded: &[LibraryFile]) {
         let system_dirs = system_loader::fixed_dirs(self.cx);
         let mut installations = Vec::new();
-        for file in self.in_process {
+        for file in loaded {
             if file.library.product.origin == Origin::Driver
                 || installations.contains(&&file.installation)
             {

@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use semver::VersionReq;
 
+use super::library_file;
 use crate::catalog::{self, LibraryInfo};
 use crate::environment::Context;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::sys::paths;
 use crate::version;
 
 pub(super) struct Settings {
@@ -20,6 +22,22 @@ fn absolute(path: &Path) -> Result<PathBuf> {
     std::path::absolute(path).map_err(|cause| Error::io("use", path, &cause))
 }
 
+/// Refuses a file that has the name of another library. It would load, and lack every function.
+fn ensure_not_another(library: &LibraryInfo, path: &Path) -> Result<()> {
+    let Some(other) = library_file::library_named(paths::name_of(path)) else {
+        return Ok(());
+    };
+    let is_successor = (library.name, other.name) == ("nvToolsExt", "nvtx3interop");
+    if other.name == library.name || is_successor {
+        return Ok(());
+    }
+    let (path, wanted) = (path.display(), library.name);
+    let summary = format!("{path} is {}, not {wanted}", other.name);
+    Err(Error::new(ErrorKind::BadSetting, summary).help(format!(
+        "give `Loader::library` the file of {wanted}, or its directory"
+    )))
+}
+
 impl Settings {
     pub(super) fn new(
         root: Option<&Path>,
@@ -28,7 +46,9 @@ impl Settings {
     ) -> Result<Self> {
         let mut library_paths = Vec::new();
         for (name, path) in libraries {
-            library_paths.push((catalog::library(name)?.name, absolute(path)?));
+            let library = catalog::library(name)?;
+            ensure_not_another(library, path)?;
+            library_paths.push((library.name, absolute(path)?));
         }
         let mut ranges = Vec::new();
         if let Some(range) = range {

@@ -70,6 +70,44 @@ fn every_layout_leads_from_one_library_to_the_others() {
 }
 
 #[test]
+fn the_siblings_of_what_others_loaded_go_before_cuda_path() {
+    let wheels = installed("wheels-12.9-dnn");
+    let cudart = wheels.join("nvidia/cuda_runtime/lib/libcudart.so.12");
+    // The first has no cuDNN, the second has its own, and the third is of another major.
+    for named in ["conda-12.9", "conda-12.9-dnn", "wheels-13.0"] {
+        in_own_process(named, &[("CUDA_PATH", &installed(named))], || {
+            load_behind_our_back(&cudart);
+            for name in ["cublasLt", "cudnn"] {
+                let library = load(name).unwrap();
+                assert!(library.path().starts_with(&wheels), "{library:?}");
+            }
+        });
+    }
+    let conda = installed("conda-12.9");
+    in_own_process("gap", &[("CUDA_PATH", &conda)], || {
+        load_behind_our_back(&cudart);
+        assert!(load("nvrtc").unwrap().path().starts_with(&conda));
+    });
+}
+
+#[test]
+fn a_librarys_own_variable_goes_before_siblings_and_leads_to_no_others() {
+    let conda = installed("conda-12.9");
+    in_own_process("own", &[("CUDA_BUILD_NVRTC_DIR", &conda)], || {
+        load_behind_our_back(cudart_12());
+        assert!(load("nvrtc").unwrap().path().starts_with(&conda));
+    });
+    let variables = [
+        ("CUDA_PATH", &*conda),
+        ("CUDA_BUILD_CUDART_DIR", &lib_12("cuda_runtime")),
+    ];
+    in_own_process("others", &variables, || {
+        assert_eq!(load("cudart").unwrap().path(), cudart_12());
+        assert!(load("nvrtc").unwrap().path().starts_with(&conda));
+    });
+}
+
+#[test]
 fn a_library_is_known_by_what_it_is_and_not_by_its_name() {
     for (file, soname) in [
         ("libcudart-9335f6a2.so.12", Some("libcudart-9335f6a2.so.12")),

@@ -154,3 +154,11 @@ fn a_statically_linked_program_is_told_that_it_cannot_load() {
     let printed = fail(cargo.env("LD_LIBRARY_PATH", driver_dir()));
     assert_has(&printed, &["a statically linked program cannot load CUDA"]);
 }
+
+#[test]
+fn the_file_of_another_library_is_refused() {
+    in_own_process("another", &[], || {
+        let installed = Loader::new().library("nvrtc", cudart_12()).install();
+        assert_refused(installed, BadSetting, &["is cudart, not nvrtc"]);
+    });
+}
