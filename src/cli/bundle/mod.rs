@@ -44,6 +44,13 @@ impl Items {
         let is_bare = item.components().count() == 1;
         let in_catalog = catalog::library(&item.to_string_lossy());
         match in_catalog {
+            Ok(library) if object::kind_of(item).is_some() => {
+                let (item, name) = (item.display(), library.name);
+                let summary = format!("{item} is both a file here and the name of NVIDIA's {name}");
+                Err(Error::new(ErrorKind::BadSetting, summary)
+                    .help(format!("write ./{item} for the file"))
+                    .help("for the library, run the command in another directory"))
+            }
             Ok(library) if library.product.origin == Origin::Driver => {
                 let summary = format!(
                     "`{}` belongs to the driver, which is never bundled",
@@ -76,7 +83,7 @@ impl Items {
         }
         let file = std::path::absolute(file)?;
         if kind == Kind::Program {
-            self.programs.push(file);
+            paths::push_new(&mut self.programs, file);
             return Ok(());
         }
         let name = shipping::name_for_loader(&file);
@@ -87,7 +94,7 @@ impl Items {
                 "is a stub or a part of the driver, and those are never bundled",
             ));
         }
-        self.shared_files.push(file);
+        paths::push_new(&mut self.shared_files, file);
         Ok(())
     }
 
@@ -180,6 +187,11 @@ fn left_to_the_machine(copies: &[Transfer]) -> Vec<String> {
 /// Fills the folder, and gives the text to print. Nothing is written until all is known to be
 /// there.
 pub(super) fn run(arguments: &Arguments, config: &mut Config, cx: &Context) -> Result<String> {
+    if arguments.dir.is_file() {
+        let summary = format!("{} is a file, not a folder", arguments.dir.display());
+        return Err(Error::new(ErrorKind::BadSetting, summary)
+            .help("name the folder first, as in `cuda-build bundle dist target/release/NAME`"));
+    }
     let mut items = Items::default();
     for item in &arguments.items {
         items.add(cx, item)?;

@@ -65,7 +65,13 @@ impl Placement {
                 "{} needs {imported}, and has no run path that leads into its own folder",
                 program.display()
             );
-            return Err(refusal(summary).help(ADD_A_RUN_PATH));
+            let mut error = refusal(summary);
+            if let Some(list) = list {
+                error = error.note(format!(
+                    "its run path is {list}; a folder needs $ORIGIN, followed by at most one `..`"
+                ));
+            }
+            return Err(error.help(ADD_A_RUN_PATH));
         }
         if dynamic.runpath.is_some()
             && let Some(library) = libraries

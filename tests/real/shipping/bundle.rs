@@ -217,3 +217,21 @@ fn a_runpath_is_refused_where_a_library_could_not_find_its_parts() {
         &["libnvrtc.so.13 would not find", "emit_relative_rpath"],
     );
 }
+
+#[test]
+fn slips_in_the_arguments_are_named_or_harmless() {
+    let tree = Tree::new();
+    let run = |words: &[&str]| bundle(&tree, "wheels-13.0", words);
+    program_with_runtime(&tree, |cuda| cuda.emit_relative_rpath("../../lib").unwrap());
+    fs::rename(tree.path("program"), tree.path("deep")).unwrap();
+    shared_library(&tree, "nvrtc", "int own;", &[]);
+    for (words, cause) in [
+        (["deep", "cudart"], "name the folder first"),
+        (["dist", "deep"], "its run path is $ORIGIN/../../lib"),
+        (["dist", "nvrtc"], "write ./nvrtc for the file"),
+    ] {
+        assert_has(&fail(&mut run(&words)), &[cause]);
+    }
+    let printed = succeed(&mut run(&["dist", "./nvrtc", "./nvrtc"]));
+    assert_eq!(printed.matches("dist/nvrtc").count(), 1, "{printed}");
+}
