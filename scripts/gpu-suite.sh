@@ -1,13 +1,16 @@
 #!/usr/bin/env bash
 # Builds the GPU suite into DIR. Copy DIR to a Linux machine with a GPU and start DIR/run there; it needs no Rust.
-# The kernels are for every major architecture, or for those in CUDAARCHS.
+# The kernels are for every major architecture from 75, or for those in CUDAARCHS.
 # Usage: scripts/gpu-suite.sh DIR
 #        scripts/gpu-suite.sh --lint    checks the suite's Rust with rustfmt and clippy
 set -euo pipefail
-[ $# = 1 ] || {
-    echo "usage: scripts/gpu-suite.sh DIR | --lint" >&2
-    exit 2
+
+fail() {
+    echo "error: $*" >&2
+    exit 1
 }
+
+[ $# = 1 ] || fail "name one directory, or --lint"
 dir=$(realpath --canonicalize-missing -- "$1")
 cd "$(dirname "$0")/.."
 toolkits=$PWD/.toolkits
@@ -16,24 +19,25 @@ export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$PWD/target}
 built=$CARGO_TARGET_DIR/debug
 
 scripts/system.sh g++ libclang-dev
-scripts/toolkits.sh wheels-13.0
+scripts/toolkits.sh wheels-13.0 cudnn-13
+export CUDA_PATH=$toolkits/wheels-13.0 CUDA_BUILD_CUDNN_DIR=$toolkits/cudnn-13
 # The suite uses the versions that the library is tested with.
 cp Cargo.lock gpu-suite/Cargo.lock
 
 if [ "$1" = --lint ]; then
     cargo fmt --all --check "${suite[@]}"
-    CUDA_PATH=$toolkits/wheels-13.0 CUDAARCHS=80 cargo clippy --quiet "${suite[@]}" -- -D warnings
+    CUDAARCHS=80 cargo clippy --quiet "${suite[@]}" -- -D warnings
     exit
 fi
 
 if [ -n "$(ls -A "$dir" 2>/dev/null)" ] && [ ! -e "$dir/.gpu-suite" ]; then
-    echo "error: $dir holds other files; name a new or empty directory" >&2
-    exit 1
+    fail "$dir holds other files; name a new or empty directory"
 fi
 scripts/toolkits.sh conda-12.9 cuobjdump candle-sources
-export CUDAARCHS=${CUDAARCHS:-all-major}
+export CUDAARCHS=${CUDAARCHS:-75-real;80-real;90-real;100-real;120}
 unset CUDA_BUILD_KERNELS
 mkdir -p "$dir"
+rm -rf "$dir"/{bundle,fast,sources}
 touch "$dir/.gpu-suite"
 
 # take SUBDIRECTORY PROGRAM... copies programs that Cargo has built.
@@ -44,21 +48,32 @@ take() {
     done
 }
 
-CUDA_PATH=$toolkits/conda-12.9 cargo build --quiet "${suite[@]}"
+build() {
+    cargo build --quiet "${suite[@]}" "${@/#/--package=}"
+}
+
+CUDA_PATH=$toolkits/conda-12.9 build linked embedded machine
 take cuda-12 linked embedded
 take . machine
-export CUDA_PATH=$toolkits/wheels-13.0
-cargo build --quiet "${suite[@]}"
+CUDA_BUILD_LINK=dynamic CUDA_PATH=$toolkits/conda-12.9 build with-cc
+strip -o "$dir/with-cc" "$built/with-cc"
+
+build linked embedded with-cudnn
 take cuda-13 linked embedded
+take . with-cudnn
+CUDA_BUILD_KERNELS=fast build linked
+take fast linked
+cmp --silent "$dir"/{fast,cuda-13}/linked && fail "CUDA_BUILD_KERNELS=fast changed nothing"
 # Every GPU but the oldest must compile this build's PTX, as it would if it were newer than the toolkit.
-CUDAARCHS=75 cargo build --quiet "${suite[@]}"
+CUDAARCHS=75 build linked embedded
 take from-ptx linked embedded
 cargo build --quiet --manifest-path example-sys/Cargo.toml --examples
 take examples examples/{tree,fallback}
 cargo build --quiet --all-features
 take . cuda-build
+CUDA_PATH=$toolkits/conda-12.9 "$dir/cuda-build" bundle "$dir/bundle" "$dir/with-cc" >/dev/null
+rm "$dir/with-cc"
 
-rm -rf "$dir/sources"
 install -D --mode 644 --target-directory "$dir/sources" gpu-suite/cuda/{squares,matmul}.cu
 cp -r "$toolkits/candle-sources" "$dir/sources/candle"
 install gpu-suite/{run,nvcc-for-cc} "$toolkits/cuobjdump/nvidia/cu13/bin/cuobjdump" "$dir"

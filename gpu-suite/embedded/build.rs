@@ -13,11 +13,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut lowest = kernels.clone();
     lowest.archs([archs[0].capability]);
     lowest.clone().module("ptx.rs").ptx()?;
-    lowest
-        .clone()
-        .compiler(Compiler::Nvrtc)
-        .module("lto_ir.rs")
-        .lto_ir()?;
+    lowest.clone().module("lto_ir.rs").lto_ir()?;
 
     // A cubin serves one major, so the program gets a table of them.
     let mut table = String::from("&[\n");
@@ -25,6 +21,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let capability = arch.capability;
         for compiler in [Compiler::Nvcc, Compiler::Nvrtc] {
             let mut one = kernels.clone();
+            one.out_dir(format!("{compiler:?}-{capability}"));
             let made = one.archs([capability]).compiler(compiler).cubin()?;
             let by_nvrtc = compiler == Compiler::Nvrtc;
             let image = std::fs::read(&made[0])?;

@@ -10,9 +10,25 @@ fn caller_and_callee(cuda: &Toolkit, name: &str) -> Kernels {
     kernels
 }
 
+/// One library whose files each have their own architectures and macros.
+fn by_file(cuda: &Toolkit) -> Result<()> {
+    let mut kernels = cuda.kernels();
+    kernels
+        .dir("../cuda/by_file")
+        .for_files("ampere.cu", |file| file.min_arch(80).define("BONUS", "7"))
+        .for_files("hopper.cu", |file| file.archs(["90a-real"]));
+    println!("cargo:rustc-check-cfg=cfg(has_ampere)");
+    if kernels.left_out()?.is_empty() {
+        println!("cargo:rustc-cfg=has_ampere");
+    }
+    kernels.compile("by_file")
+}
+
 fn main() -> Result<()> {
     let cuda = Config::new().probe()?;
     caller_and_callee(&cuda, "separate")
+        .file("../cuda/turing.cu")
+        .for_files("turing.cu", |file| file.archs(["75-real"]))
         .relocatable(true)
         .compile("separate")?;
     caller_and_callee(&cuda, "lto").lto(true).compile("lto")?;
@@ -24,5 +40,5 @@ fn main() -> Result<()> {
             .per_thread_default_stream(per_thread)
             .compile(name)?;
     }
-    Ok(())
+    by_file(&cuda)
 }

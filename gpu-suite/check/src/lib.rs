@@ -3,6 +3,7 @@
 
 use std::error::Error;
 use std::fmt::Debug;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 /// A value, or why the check failed.
@@ -26,12 +27,6 @@ pub fn run_named(checks: &[Check]) -> ExitCode {
             ExitCode::FAILURE
         }
     }
-}
-
-/// The argument after the check's name.
-pub fn operand() -> Outcome<String> {
-    let operand = std::env::args().nth(2);
-    Ok(operand.ok_or("this check takes an argument")?)
 }
 
 /// Fails unless the two values are equal.
@@ -61,4 +56,30 @@ pub fn output_of(command: &mut Command) -> Outcome<String> {
         return Err(format!("{command:?} failed:\n{message}").into());
     }
     Ok(String::from_utf8(output.stdout)?)
+}
+
+/// The folder that this program is in.
+pub fn own_folder() -> Outcome<PathBuf> {
+    let program = std::env::current_exe()?;
+    let folder = program.parent().ok_or("the program has no folder")?;
+    Ok(folder.to_owned())
+}
+
+/// Fails unless the process has libraries whose names start like these, all from beside the program.
+/// A bundle that lacks a file could otherwise work by luck, with the machine's copy.
+pub fn loaded_from_own_folder(starts: &[&str]) -> Outcome {
+    let folder = own_folder()?;
+    let mut is_any_loaded = false;
+    for mapping in std::fs::read_to_string("/proc/self/maps")?.lines() {
+        let Some(start) = mapping.find('/') else {
+            continue;
+        };
+        let path = Path::new(&mapping[start..]);
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if starts.iter().any(|start| name.starts_with(start)) {
+            expect(&name, path.parent(), Some(&folder))?;
+            is_any_loaded = true;
+        }
+    }
+    expect("a library is loaded", is_any_loaded, true)
 }

@@ -11,6 +11,11 @@ const LEGACY_STREAM_DURING_CAPTURE: i32 = 906;
 unsafe extern "C" {
     safe fn separate_sum(threads: i32) -> i32;
     safe fn lto_sum(threads: i32) -> i32;
+    safe fn gpu_capability() -> i32;
+    safe fn everywhere_count() -> i32;
+    #[cfg(has_ampere)]
+    safe fn ampere_count() -> i32;
+    safe fn hopper_count() -> i32;
     safe fn legacy_captured_launches() -> i32;
     safe fn per_thread_captured_launches() -> i32;
 }
@@ -41,6 +46,20 @@ fn device_lto() -> Outcome {
     expect("sum", lto_sum(100), sum_on_cpu(100))
 }
 
+fn for_files() -> Outcome {
+    let capability = gpu_capability();
+    expect("everywhere.cu", everywhere_count(), 32)?;
+    #[cfg(has_ampere)]
+    if capability >= 80 {
+        expect("ampere.cu", ampere_count(), 32 + 7)?;
+    }
+    if capability == 90 {
+        expect("hopper.cu", hopper_count(), 128)
+    } else {
+        expect("hopper.cu is refused", hopper_count() < 0, true)
+    }
+}
+
 fn legacy_stream() -> Outcome {
     let status = -legacy_captured_launches();
     expect("status", status, LEGACY_STREAM_DURING_CAPTURE)
@@ -56,6 +75,7 @@ fn main() -> ExitCode {
         ("two-crates", two_crates),
         ("calls-across-files", calls_across_files),
         ("device-lto", device_lto),
+        ("for-files", for_files),
         ("legacy-stream", legacy_stream),
         ("per-thread-stream", per_thread_stream),
     ])

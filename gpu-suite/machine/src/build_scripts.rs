@@ -69,10 +69,10 @@ fn cuda_files(dir: &str) -> Outcome<Vec<PathBuf>> {
 pub(crate) fn candle() -> Outcome {
     let files = Candle::list()?;
     let cuda = Config::new().probe()?;
-    let mut kernels = cuda.kernels();
-    kernels.flags(CANDLE_FLAGS);
-    let mut ptx = kernels.clone().files(&files.to_ptx).ptx()?;
-    kernels.files(&files.to_library).compile("moe")?;
+    let (mut to_ptx, mut to_library) = (cuda.kernels(), cuda.kernels());
+    to_ptx.files(&files.to_ptx).flags(CANDLE_FLAGS);
+    to_library.files(&files.to_library).flags(CANDLE_FLAGS);
+    let (mut ptx, ()) = cuda_build::join(|| to_ptx.ptx(), || to_library.compile("moe"))?;
     announce(&cuda_build::out_dir()?.join("libmoe.a"));
     ptx.sort();
     for path in &ptx {

@@ -6,7 +6,7 @@ use check::{Outcome, expect, output_of};
 use cuda_build::{Config, Environment, runtime};
 use serde_json::Value;
 
-use crate::script::{Script, suite_dir};
+use crate::script::Script;
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Listed {
@@ -81,7 +81,7 @@ pub(crate) fn local_architecture() -> Outcome {
 }
 
 pub(crate) fn doctor() -> Outcome {
-    let mut doctor = Command::new(suite_dir()?.join("cuda-build"));
+    let mut doctor = Command::new(check::own_folder()?.join("cuda-build"));
     let output = doctor.args(["doctor", "--json"]).output()?;
     let report: Value = serde_json::from_slice(&output.stdout)?;
     println!("CUDA {} at {}", report["version"], report["root"]);

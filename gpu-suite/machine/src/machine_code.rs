@@ -6,8 +6,6 @@ use std::process::Command;
 use check::{Outcome, output_of};
 use object::{Object, ObjectSection};
 
-use crate::script::suite_dir;
-
 /// The instructions of one kernel.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Function {
@@ -21,7 +19,7 @@ pub(crate) fn functions(library: &[u8]) -> Outcome<BTreeSet<Function>> {
     let cubins = scratch.path().join("cubins");
     std::fs::create_dir(&cubins)?;
     std::fs::write(scratch.path().join("library.a"), library)?;
-    let mut extract = Command::new(suite_dir()?.join("cuobjdump"));
+    let mut extract = Command::new(check::own_folder()?.join("cuobjdump"));
     extract.args(["--extract-elf", "all", "../library.a"]);
     output_of(extract.current_dir(&cubins))?;
 

@@ -1,14 +1,24 @@
 //! The checks and benchmarks that depend on what this machine has: its GPUs, toolkits and cores.
 
+macro_rules! declare_cudnn {
+    ($($declarations:tt)*) => { cuda_build::checked! { from "cudnn"; $($declarations)* } };
+}
+
 mod build_scripts;
+mod cublas;
+mod cudnn;
 mod fast_cost;
 mod gpus;
-mod libraries;
 mod machine_code;
 mod many_cores;
 mod script;
 
 use std::process::ExitCode;
+
+fn loaded_cudnn() -> check::Outcome {
+    println!("{}", cuda_build::runtime::load("cudnn")?.path().display());
+    cudnn::compute()
+}
 
 fn main() -> ExitCode {
     check::run_named(&[
@@ -17,8 +27,8 @@ fn main() -> ExitCode {
         ("local-gpus", gpus::local_gpus),
         ("local-architecture", gpus::local_architecture),
         ("doctor", gpus::doctor),
-        ("cublas", libraries::cublas),
-        ("cudnn", libraries::cudnn),
+        ("cublas", cublas::compute),
+        ("cudnn", loaded_cudnn),
         ("many-cores", many_cores::run),
         ("fast-cost", fast_cost::run),
         ("script-squares", build_scripts::squares),

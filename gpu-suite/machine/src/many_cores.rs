@@ -7,7 +7,7 @@ use check::{Outcome, expect};
 use cuda_build::Config;
 
 use crate::machine_code::{functions, without_path_hashes};
-use crate::script::{Script, suite_dir};
+use crate::script::Script;
 
 /// The same on every machine, so that figures compare. No kernel is launched.
 const CAPABILITY: &str = "80";
@@ -125,7 +125,9 @@ pub(crate) fn run() -> Outcome {
 
     let cuda = Config::new().cargo_metadata(false).probe()?;
     let mut script = Script::new("script-candle-with-cc")?;
-    script.command.env("NVCC", suite_dir()?.join("nvcc-for-cc"));
+    script
+        .command
+        .env("NVCC", check::own_folder()?.join("nvcc-for-cc"));
     script.command.env("REAL_NVCC", cuda.binary("nvcc")?.path());
     let theirs = build(script, slots)?;
     report("cc", &theirs);

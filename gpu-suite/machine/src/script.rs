@@ -1,17 +1,10 @@
 //! Runs a function of `build_scripts` in a new process, as Cargo runs a build script.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use check::Outcome;
 use tempfile::TempDir;
-
-/// The folder that the suite was built into.
-pub(crate) fn suite_dir() -> Outcome<PathBuf> {
-    let program = std::env::current_exe()?;
-    let dir = program.parent().ok_or("the program has no directory")?;
-    Ok(dir.to_owned())
-}
 
 /// One run of a build script, with an empty target directory and so an empty cache.
 pub(crate) struct Script {
@@ -25,7 +18,7 @@ impl Script {
         let target_dir = tempfile::tempdir()?;
         let out_dir = target_dir.path().join("debug/build/suite-0/out");
         std::fs::create_dir_all(&out_dir)?;
-        let package = suite_dir()?.join("sources");
+        let package = check::own_folder()?.join("sources");
         let triple = format!("{}-unknown-linux-gnu", std::env::consts::ARCH);
         let cores = std::thread::available_parallelism()?;
 
