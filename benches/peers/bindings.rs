@@ -14,15 +14,16 @@ fn compare(cuda: &Toolkit, libraries: &[&str], headers: &[&str]) {
         builder.generate().unwrap().to_string()
     };
     let ours = || generate(cuda.bindgen(libraries).unwrap());
+    let mut dirs = cuda.include_dirs().to_vec();
+    dirs.extend(cuda.header_dirs("cudnn").unwrap());
     let plain = || {
-        let dirs = cuda.include_dirs().iter();
-        let options = dirs.map(|dir| format!("-I{}", dir.display()));
+        let options = dirs.iter().map(|dir| format!("-I{}", dir.display()));
         generate(bindgen::builder().clang_args(options))
     };
     // The first call of a process also loads libclang.
     let size = plain().len() / 1000;
     report(
-        &format!("{} ({size} kB from plain bindgen)", libraries.join(", ")),
+        &format!("{}: {size} kB", libraries.join(", ")),
         median(5, || once(ours)),
         &[("plain bindgen", median(5, || once(plain)))],
     );
@@ -30,10 +31,13 @@ fn compare(cuda: &Toolkit, libraries: &[&str], headers: &[&str]) {
 
 pub(crate) fn run() {
     let tree = Tree::new();
-    let cuda = tree.real("wheels-13.0-math", &[]);
+    let cudnn = installed("cudnn-13");
+    let variables = [("CUDA_BUILD_CUDNN_DIR", cudnn.to_str().unwrap())];
+    let cuda = tree.real("wheels-13.0-math", &variables);
     compare(&cuda, &["cudart"], &["cuda_runtime_api.h"]);
     compare(&cuda, &["cublas"], &["cublas_v2.h"]);
-    let libraries = ["cuda", "cudart", "cublas", "cublasLt", "curand"];
+    compare(&cuda, &["cudnn"], &["cudnn.h"]);
+    let libraries = ["cuda", "cudart", "cublas", "cublasLt", "curand", "cudnn"];
     let headers = [
         "cuda.h",
         "cuda_runtime_api.h",
@@ -41,6 +45,7 @@ pub(crate) fn run() {
         "cublasXt.h",
         "cublasLt.h",
         "curand.h",
+        "cudnn.h",
     ];
     compare(&cuda, &libraries, &headers);
     let table = median(3, || once(|| cuda.driver_api().generate().unwrap()));

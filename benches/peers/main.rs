@@ -1,11 +1,15 @@
 //! Times each feature beside its peers. `scripts/bench.sh` runs it and describes the arguments.
 
+mod after_building;
 mod bindings;
 mod builds;
 mod edits;
 mod finding;
 mod loading;
 mod project;
+mod script_calls;
+#[cfg(unix)]
+mod sharing;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/support/mod.rs"]
 mod support;
@@ -36,9 +40,13 @@ const GROUPS: &[(&str, Profile, fn())] = &[
     ("candle-edits", Unoptimised, edits::candle),
     ("ggml-edits", Unoptimised, edits::ggml),
     ("cutlass-edits", Unoptimised, edits::cutlass),
+    #[cfg(unix)]
+    ("sharing", Unoptimised, sharing::run),
     ("finding", Unoptimised, finding::library),
+    ("script-calls", Unoptimised, script_calls::run),
     ("bindings", Unoptimised, bindings::run),
     ("commands", Optimised, finding::command),
+    ("after-building", Optimised, after_building::run),
     ("loading", Optimised, loading::run),
 ];
 
