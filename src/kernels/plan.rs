@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::mode::Mode;
 use super::request::{Request, Rule};
-use super::sources::Sources;
+use super::sources::{self, Sources};
 use crate::cargo::Build;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sys::{paths, short_hash};
@@ -63,16 +63,15 @@ pub(super) fn archs(build: &Build, settings: &Settings) -> Result<Vec<Arch>> {
 impl Plan {
     pub(super) fn new(build: &Build, request: &Request, common: &Settings) -> Result<Self> {
         let sources = request.selection.collect(build)?;
-        for rule in &request.rules {
-            check_picks_something(rule, &sources)?;
-        }
+        check_each_picks_something(&request.rules, &sources)?;
 
         let mut plan = Self::default();
         // By the indexes of the rules that apply. `None` is for sources that are left out.
         let mut groups: HashMap<Vec<usize>, Option<usize>> = HashMap::new();
         for path in sources.files {
+            let names = sources::names(&path);
             let mut rules: Vec<usize> = (0..request.rules.len()).collect();
-            rules.retain(|&index| request.rules[index].pattern.covers(&path));
+            rules.retain(|&index| request.rules[index].pattern.covers(&names));
             if !groups.contains_key(&rules) {
                 let mut settings = common.clone();
                 for &index in &rules {
@@ -148,14 +147,21 @@ impl Plan {
 }
 
 /// A mistyped pattern would give its sources the wrong settings, with no sign.
-fn check_picks_something(rule: &Rule, sources: &Sources) -> Result<()> {
-    let mut known = sources.files.iter().chain(&sources.excluded);
-    if known.any(|path| rule.pattern.covers(path)) {
-        return Ok(());
+fn check_each_picks_something(rules: &[Rule], sources: &Sources) -> Result<()> {
+    let mut unmatched: Vec<&Rule> = rules.iter().collect();
+    for path in sources.files.iter().chain(&sources.excluded) {
+        if unmatched.is_empty() {
+            break;
+        }
+        let names = sources::names(path);
+        unmatched.retain(|rule| !rule.pattern.covers(&names));
     }
+    let Some(rule) = unmatched.first() else {
+        return Ok(());
+    };
     let summary = format!(
         "`for_files({:?}, ..)` matches no source",
-        rule.pattern.as_str()
+        rule.pattern.text()
     );
     Err(Error::new(ErrorKind::BadSetting, summary)
         .help("write the end of a source's path or of its directory's, as `moe_*.cu` or `hopper`"))

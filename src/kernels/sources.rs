@@ -6,37 +6,56 @@ use std::path::{Path, PathBuf};
 
 use crate::cargo::{Build, rerun};
 use crate::error::{Error, ErrorKind, Result};
-use crate::sys::{paths, patterns};
+use crate::sys::{paths, patterns, words};
 
 /// Far above any real crate; `dir("/")` reaches it quickly.
 const ENTRY_LIMIT: usize = 200_000;
 
 /// The end of the path of a source, or of a directory of sources, with `*` for any text.
 #[derive(Clone, Debug)]
-pub(super) struct Pattern(String);
+pub(super) struct Pattern {
+    /// One for each name in the path.
+    parts: Vec<String>,
+}
 
 impl Pattern {
     pub(super) fn new(text: &str) -> Self {
         let text = text.replace('\\', "/");
-        Self(
-            text.trim_start_matches("./")
-                .trim_end_matches('/')
-                .to_owned(),
-        )
+        let text = text.trim_start_matches("./").trim_end_matches('/');
+        Self {
+            parts: words::owned(text.split('/')),
+        }
     }
 
-    pub(super) fn as_str(&self) -> &str {
-        &self.0
+    pub(super) fn text(&self) -> String {
+        self.parts.join("/")
     }
 
-    fn matches(&self, path: &Path) -> bool {
-        patterns::ends_with(path, &self.0)
+    /// Whether the path with these [`names`] matches.
+    fn matches(&self, names: &[&str]) -> bool {
+        let Some(first) = names.len().checked_sub(self.parts.len()) else {
+            return false;
+        };
+        for (index, part) in self.parts.iter().enumerate() {
+            if !patterns::matches(part, names[first + index]) {
+                return false;
+            }
+        }
+        true
     }
 
-    /// Whether the path, or a directory that it lies in, matches.
-    pub(super) fn covers(&self, path: &Path) -> bool {
-        path.ancestors().any(|part| self.matches(part))
+    /// Whether the path with these [`names`], or a directory that it lies in, matches.
+    pub(super) fn covers(&self, names: &[&str]) -> bool {
+        (1..=names.len()).any(|length| self.matches(&names[..length]))
     }
+}
+
+/// The names in a path, from the top down. Parsing a path costs far more than matching a pattern,
+/// so it is done once for all patterns.
+pub(super) fn names(path: &Path) -> Vec<&str> {
+    let mut names: Vec<&str> = path.ancestors().map(paths::name_of).collect();
+    names.reverse();
+    names
 }
 
 /// The sources as the crate named them.
@@ -87,7 +106,8 @@ impl Selection {
         let mut sources = Sources::default();
         for file in &self.files {
             let file = portable(file);
-            if self.excluded.iter().any(|pattern| pattern.covers(&file)) {
+            let names = names(&file);
+            if self.excluded.iter().any(|pattern| pattern.covers(&names)) {
                 sources.excluded.push(file);
             } else {
                 check_exists(&file, "source")?;
@@ -131,7 +151,8 @@ impl Selection {
                 if paths::name_of(&path).starts_with('.') {
                     continue;
                 }
-                if self.excluded.iter().any(|pattern| pattern.matches(&path)) {
+                let names = names(&path);
+                if self.excluded.iter().any(|pattern| pattern.matches(&names)) {
                     sources.excluded.push(path);
                 } else if is_cuda_file(&path) {
                     sources.files.push(portable(&path));
