@@ -1,7 +1,9 @@
 # shellcheck shell=bash
 # What scripts/wine.sh and the Windows tests use. scripts/toolkits.sh describes the form.
 
-wine_packages=(wine wine64 clang-19 lld-19)
+# Without the preloader, Linux now and then puts the heap where Windows has a fixed page, and that
+# program does not start.
+wine_packages=(wine wine64 wine64-preloader clang-19 lld-19)
 system_packages "${wine_packages[@]}"
 
 wine_machine() {

@@ -18,16 +18,13 @@ pub(crate) fn target_dir() -> PathBuf {
 }
 
 /// Writes a package. `script` is the body of its build script, in which `cuda` is a `Toolkit`.
-fn write_package(tree: &Tree, name: &str, script: &str, dependencies: &[&str]) {
+fn write_package(tree: &Tree, name: &str, script: &str, dependencies: &str) {
     let checkout = path::absolute(CHECKOUT).unwrap();
-    let mut manifest = format!(
+    let manifest = format!(
         "[package]\nname = '{name}'\nedition = '2024'
         [build-dependencies]\ncuda-build = {{ path = {checkout:?}, features = ['kernels'] }}
-        [dependencies]\n"
+        [dependencies]\n{dependencies}"
     );
-    for dependency in dependencies {
-        manifest += &format!("{dependency}.path = '../{dependency}'\n");
-    }
     tree.write(&format!("{name}/Cargo.toml"), manifest);
     let script = format!(
         "fn main() -> cuda_build::Result<()> {{
@@ -69,7 +66,7 @@ fn static_and_shared_libraries_link_and_run() {
         &tree,
         "linking",
         r#"cuda.link(["cudart"])?; cuda.link_dynamic(["nvrtc"])?;"#,
-        &[],
+        "",
     );
     tree.write(
         "linking/src/main.rs",
@@ -114,7 +111,7 @@ fn each_output_is_made_with_both_compilers_and_follows_a_header() {
         cuda.kernels().file("by_nvcc.cu").include("José").compile("k")?;
         // The script has this DLL loaded, and so it cannot be replaced on the next run.
         cuda.link_dynamic(["nvrtc"])?;"#;
-    write_package(&tree, "outputs", script, &[]);
+    write_package(&tree, "outputs", script, "");
     for name in ["by_nvcc", "by_nvrtc"] {
         tree.write(
             &format!("outputs/{name}.cu"),
@@ -159,12 +156,17 @@ fn two_crates_with_device_links_make_one_program() {
     for name in ["left", "right"] {
         let script =
             format!(r#"cuda.kernels().file("k.cu").relocatable(true).compile("{name}")?;"#);
-        write_package(&tree, name, &script, &[]);
+        write_package(&tree, name, &script, "");
         tree.write(&format!("{name}/k.cu"), recursive_kernel(name));
         let library = format!(r#"unsafe extern "C" {{ pub safe fn {name}() -> i32; }}"#);
         tree.write(&format!("{name}/src/lib.rs"), library);
     }
-    write_package(&tree, "both", "cuda.emit_cfgs();", &["left", "right"]);
+    write_package(
+        &tree,
+        "both",
+        "cuda.emit_cfgs();",
+        "left.path = '../left'\nright.path = '../right'",
+    );
     let program = r#"fn main() { println!("launched {} {}", left::left(), right::right()); }"#;
     tree.write("both/src/main.rs", program);
 
@@ -174,6 +176,28 @@ fn two_crates_with_device_links_make_one_program() {
     );
 }
 
+/// A static runtime is no DLL, so the loader knows of it only through a section of the program.
+#[test]
+fn a_static_runtime_keeps_the_libraries_of_another_major_out() {
+    let tree = Tree::new();
+    let checkout = path::absolute(CHECKOUT).unwrap();
+    let dependency = format!("cuda-build = {{ path = {checkout:?}, features = ['runtime'] }}");
+    write_package(
+        &tree,
+        "mixing",
+        r#"cuda.link_static(["cudart"])?;"#,
+        &dependency,
+    );
+    let program =
+        r#"fn main() { println!("{}", cuda_build::runtime::load("nvrtc").unwrap_err()); }"#;
+    tree.write("mixing/src/main.rs", program);
+    succeed(cargo(&tree, "mixing", "build").env("CUDA_PATH", installed("windows-12.9")));
+
+    let mut built = clean_command(target_dir().join(r"debug\mixing.exe"));
+    let report = succeed(built.env("CUDA_PATH", wheels_13()));
+    assert_has(&report, &["the static runtime of", "mixing.exe"]);
+}
+
 #[test]
 fn a_bundle_runs_with_no_toolkit_on_path() {
     let tree = Tree::new();
@@ -181,7 +205,7 @@ fn a_bundle_runs_with_no_toolkit_on_path() {
         &tree,
         "shipped",
         r#"cuda.link_dynamic(["nvrtc"])?; cuda.emit_relative_rpath(".")?;"#,
-        &[],
+        "",
     );
     let program = r#"
         unsafe extern "C" {

@@ -95,6 +95,19 @@ fn a_library_in_the_process_is_taken_and_leads_to_its_siblings() {
     });
 }
 
+/// Python's wheels ship such copies.
+#[test]
+fn a_renamed_library_in_the_process_is_recognised() {
+    alone(|tree| {
+        let renamed = tree.link("cudart64_13-9335f6a2.dll", real_dll("cudart64_13.dll"));
+        // SAFETY: the real cudart may be loaded at any time.
+        let _loaded = unsafe { libloading::Library::new(&renamed) }.unwrap();
+        set_variable("CUDA_PATH", wheels_13());
+
+        assert_eq!(runtime::load("cudart").unwrap().path(), renamed);
+    });
+}
+
 #[test]
 fn a_library_on_path_is_found() {
     alone(|_| {
