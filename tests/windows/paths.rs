@@ -195,7 +195,13 @@ fn nvcc_is_refused_for_letters_outside_the_code_page() {
 #[test]
 fn nvcc_is_refused_for_what_cmd_would_expand() {
     let tree = Tree::new();
-    Home::at(tree.path("%OS%")).check_only_nvcc_is_refused("`%`");
+    let home = Home::at(tree.path("%OS%"));
+    // No short name is free of the `%`, so the first obstacle is the temporary directory.
+    home.check_only_nvcc_is_refused("cmd.exe");
+
+    let with_plain_temp = probe(&tree, &[]);
+    let refused = home.kernels(&with_plain_temp, Compiler::Nvcc).ptx();
+    assert_refused(refused, BadSetting, &["`%`", "%OS%"]);
 }
 
 /// `nvcc` would compile it, and then report the headers' names with `?` for those letters.
