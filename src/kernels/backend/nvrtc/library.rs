@@ -1,7 +1,9 @@
 //! The calls into the NVRTC library.
 
 use std::ffi::{CString, c_char, c_int, c_void};
-use std::ptr;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::{fs, ptr};
 
 use crate::cargo::Build;
 use crate::catalog;
@@ -47,9 +49,11 @@ pub(super) struct Answer {
 }
 
 pub(in crate::kernels) struct NvrtcLibrary {
-    library: Opened,
-    /// For a library that is too old to be asked.
-    known_archs: Vec<u32>,
+    path: PathBuf,
+    digest: u128,
+    archs: Vec<u32>,
+    /// Loading takes twenty megabytes, so a run that compiles nothing does without.
+    loaded: OnceLock<Result<Opened>>,
 }
 
 impl NvrtcLibrary {
@@ -63,30 +67,54 @@ impl NvrtcLibrary {
                 .help("add a toolkit with the host's nvcc to the list in CUDA_PATH"));
         }
         let file = build.finder().shared(catalog::library("nvrtc")?)?;
-        Ok(Self {
-            library: dl::nvrtc::open(file.path())?,
-            known_archs: toolchain::known_archs(build.version()),
-        })
+        let mut library = Self {
+            path: file.path().to_owned(),
+            digest: toolchain::program_digest(file.path()),
+            archs: Vec::new(),
+            loaded: OnceLock::new(),
+        };
+        library.archs = library.remembered_archs(build)?;
+        Ok(library)
     }
 
     pub(super) fn identity(&self) -> String {
-        let version = dl::nvrtc::version(&self.library);
-        format!(
-            "NVRTC {version:?} {:x}",
-            toolchain::program_digest(&self.library.path)
-        )
+        format!("NVRTC {:x}", self.digest)
     }
 
     pub(in crate::kernels) fn supported_archs(&self) -> Vec<u32> {
-        self.ask_archs()
-            .unwrap_or_else(|_| self.known_archs.clone())
+        self.archs.clone()
+    }
+
+    fn loaded(&self) -> Result<&Opened> {
+        let loaded = self.loaded.get_or_init(|| dl::nvrtc::open(&self.path));
+        loaded.as_ref().map_err(Clone::clone)
+    }
+
+    /// The library is asked once for each `OUT_DIR`.
+    fn remembered_archs(&self, build: &Build) -> Result<Vec<u32>> {
+        let dir = build.cargo.work_dir("nvrtc")?;
+        let note = dir.join(format!("{:x}", self.digest));
+        // A note that was cut short lacks its newline.
+        if let Ok(text) = fs::read_to_string(&note)
+            && let Some(list) = text.strip_suffix('\n')
+            && let Ok(archs) = list.split(' ').map(str::parse).collect()
+        {
+            return Ok(archs);
+        }
+        self.loaded()?;
+        // Only a library that is too old cannot be asked.
+        let asked = self.ask_archs();
+        let archs = asked.unwrap_or_else(|_| toolchain::known_archs(build.version()));
+        let numbers: Vec<String> = archs.iter().map(u32::to_string).collect();
+        let _ = fs::write(&note, numbers.join(" ") + "\n");
+        Ok(archs)
     }
 
     fn ask_archs(&self) -> Result<Vec<u32>> {
         // SAFETY: the signatures are those of nvrtc.h, and the buffer has the length that it gave.
         let archs = unsafe {
-            let get_count: GetNumbers = self.library.function("nvrtcGetNumSupportedArchs")?;
-            let get_archs: GetNumbers = self.library.function("nvrtcGetSupportedArchs")?;
+            let get_count: GetNumbers = self.loaded()?.function("nvrtcGetNumSupportedArchs")?;
+            let get_archs: GetNumbers = self.loaded()?.function("nvrtcGetSupportedArchs")?;
             let mut count = 0;
             get_count(&raw mut count);
             let mut archs = vec![0; count.unsigned_abs() as usize];
@@ -120,9 +148,9 @@ impl NvrtcLibrary {
         // SAFETY: the signatures are those of nvrtc.h, and each list is passed with its length.
         // The strings outlive the handle, which this thread alone uses, and destroys once.
         let (status, log, code) = unsafe {
-            let create: Create = self.library.function("nvrtcCreateProgram")?;
-            let compile: Compile = self.library.function("nvrtcCompileProgram")?;
-            let destroy: Destroy = self.library.function("nvrtcDestroyProgram")?;
+            let create: Create = self.loaded()?.function("nvrtcCreateProgram")?;
+            let compile: Compile = self.loaded()?.function("nvrtcCompileProgram")?;
+            let destroy: Destroy = self.loaded()?.function("nvrtcDestroyProgram")?;
             let mut handle = ptr::null_mut();
             let mut status = create(
                 &raw mut handle,
@@ -157,8 +185,8 @@ impl NvrtcLibrary {
     unsafe fn fetch(&self, handle: Handle, what: &str) -> Result<Vec<u8>> {
         // SAFETY: the signatures are those of nvrtc.h, and the buffer has the size that it gave.
         unsafe {
-            let get_size: GetSize = self.library.function(&format!("nvrtcGet{what}Size"))?;
-            let get_bytes: GetBytes = self.library.function(&format!("nvrtcGet{what}"))?;
+            let get_size: GetSize = self.loaded()?.function(&format!("nvrtcGet{what}Size"))?;
+            let get_bytes: GetBytes = self.loaded()?.function(&format!("nvrtcGet{what}"))?;
             let mut size = 0;
             get_size(handle, &raw mut size);
             let mut bytes = vec![0; size];
