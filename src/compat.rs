@@ -68,6 +68,7 @@ pub(crate) fn oldest_driver(major: u64) -> u64 {
 
 /// The oldest driver that can compile the PTX of this release.
 /// A release past our table needs a newer driver than any in it.
+#[cfg(any(feature = "kernels", feature = "cli", test))]
 pub(crate) fn oldest_driver_for_ptx(toolkit: &Version) -> u64 {
     let wanted = (toolkit.major, toolkit.minor);
     let Some(row) = DRIVERS.iter().rfind(|row| (row.major, row.minor) <= wanted) else {

@@ -120,8 +120,12 @@ impl fmt::Display for Platform {
             Cpu::X86_64 => "x86_64",
             Cpu::Aarch64 => "aarch64",
             Cpu::Ppc64le => "powerpc64le",
-            Cpu::Other => "another processor's",
+            Cpu::Other => "another processor",
         };
-        write!(f, "{cpu} {:?}", self.os)
+        match self.os {
+            Os::Linux => write!(f, "{cpu} Linux"),
+            Os::Windows => write!(f, "{cpu} Windows"),
+            Os::Other => write!(f, "{cpu} with another system"),
+        }
     }
 }

@@ -24,6 +24,10 @@ pub(crate) struct Build {
     pub cx: Context,
     pub cargo: Arc<Cargo>,
     pub installation: Installation,
+    #[cfg_attr(
+        not(feature = "kernels"),
+        allow(dead_code, reason = "only kernels have more to check")
+    )]
     pub requirements: Requirements,
     /// What the compilers have answered so far.
     pub answers: process::Answers,

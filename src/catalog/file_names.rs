@@ -41,6 +41,13 @@ pub(crate) fn plain_shared_name(target: &Target, stem: &str) -> String {
     }
 }
 
+/// `nvrtc` for `libnvrtc`, `libnvrtc.so.12` or `nvrtc.lib`.
+pub(crate) fn stem_of(file_name: &str) -> &str {
+    let name = file_name.trim();
+    let name = name.strip_prefix("lib").unwrap_or(name);
+    name.split_once('.').map_or(name, |(stem, _)| stem)
+}
+
 /// The version part of a file name, if the name is this library's.
 /// `libnvrtc.alt.so` is not NVRTC's.
 pub(crate) fn version_part<'a>(file_name: &'a str, stem: &str) -> Option<&'a str> {

@@ -1,5 +1,6 @@
 //! The report for a name that is not known.
 
+use super::file_names;
 use crate::error::{Error, ErrorKind};
 
 /// The known name that is closest to a mistyped one, if any is close enough to be meant.
@@ -25,7 +26,7 @@ pub(crate) fn unknown(kind: &str, name: &str, known: &[&str]) -> Error {
         ErrorKind::UnknownName,
         format!("{name:?} is not a known CUDA {kind}"),
     );
-    match nearest(name.trim(), known) {
+    match nearest(name.trim(), known).or_else(|| nearest(file_names::stem_of(name), known)) {
         Some(nearest) => error.help(format!("did you mean `{nearest}`?")),
         None => error,
     }

@@ -1,12 +1,14 @@
 //! Examines the chosen toolkit, its compilers and the driver.
 
 use std::error::Error as _;
+use std::path::Path;
 
 use super::report::{Diagnosis, DriverState, GpuModel, Listed, Part, Parts, PartsByName, Problem};
+use super::trial;
 use crate::cargo::Build;
 use crate::catalog::{self, LIBRARIES, Origin, products};
 use crate::environment::Context;
-use crate::parts::{DamagedFile, Finder, guard};
+use crate::parts::{DamagedFile, Finder, guard, needs};
 use crate::{Config, Error, ErrorKind, Installation, Located, Result, Toolkit, Version};
 use crate::{compat, discovery, runtime, toolchain, version};
 
@@ -169,6 +171,9 @@ impl Doctor {
         if is_installed && let Some(why) = &nvrtc.diagnostic {
             self.0.warnings.push(why.clone());
         }
+        if let Some(path) = &nvrtc.path {
+            self.require(check_nvrtc_builtins(&toolkit.build, path));
+        }
         self.0.nvrtc = nvrtc.into();
     }
 
@@ -197,7 +202,26 @@ impl Doctor {
             Err(missing) if is_only_absent(&missing) => self.0.warnings.push(missing.to_string()),
             chosen => self.0.host_compiler = self.require(chosen).map(|host| host.to_string()),
         }
+        // With a problem already known, the trial would only repeat it in worse words.
+        if self.0.problems.is_empty()
+            && self.0.host_compiler.is_some()
+            && let Some(&lowest) = self.0.archs.first()
+        {
+            self.require(trial::compile(build, lowest));
+        }
     }
+}
+
+/// NVRTC loads without them, and then fails on every source.
+fn check_nvrtc_builtins(build: &Build, nvrtc: &Path) -> Result<()> {
+    if !needs::companions(catalog::library("nvrtc")?, &build.cx.target, nvrtc).is_empty() {
+        return Ok(());
+    }
+    let summary = format!(
+        "there is no nvrtc-builtins library beside {}",
+        nvrtc.display()
+    );
+    Err(Error::new(ErrorKind::NotFound, summary).help("reinstall NVRTC"))
 }
 
 /// A part that is not installed is no problem until a crate asks for it. A damaged one is.

@@ -6,6 +6,7 @@ mod doctor;
 mod find;
 mod render;
 mod report;
+mod trial;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -23,7 +24,7 @@ use crate::{Config, Result};
 #[command(about = "Shows which CUDA toolkit build scripts will use, and what is wrong with it")]
 struct CommandLine {
     /// Look for files for this Rust target instead of this machine
-    #[arg(long, global = true, value_name = "TRIPLE")]
+    #[arg(long, global = true, value_name = "TRIPLE", value_parser = triple)]
     target: Option<String>,
     #[command(subcommand)]
     command: Command,
@@ -63,6 +64,14 @@ enum Command {
     },
     /// List the names that `find` knows
     Catalog,
+}
+
+fn triple(text: &str) -> Result<String, &'static str> {
+    if text.contains('-') {
+        Ok(text.to_owned())
+    } else {
+        Err("write a Rust target, such as x86_64-unknown-linux-gnu")
+    }
 }
 
 fn as_json(report: &impl serde::Serialize) -> Result<String> {

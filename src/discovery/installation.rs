@@ -75,6 +75,10 @@ impl Installation {
         }
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.prefixes.is_empty()
+    }
+
     /// Reads the prefixes as one installation, if they hold any part of CUDA.
     /// Its root is the prefix that holds `cuda.h`, or else the first.
     pub(crate) fn open(cx: &Context, prefixes: &[Prefix], via: &FoundVia) -> Option<Self> {

@@ -92,6 +92,35 @@ struct Candidate {
 type CandidatesIn<'a> = &'a dyn Fn(&PathBuf, &str, &mut Vec<Rejection>) -> Vec<Candidate>;
 
 pub(super) fn library(finder: Finder, search: &Search) -> Result<Located> {
+    let name = &search.names[0];
+    library_on_disk(finder, search).or_else(|error| {
+        // A documentation build links nothing, so it needs no file.
+        if finder.cx.var("DOCS_RS").is_some() {
+            return Ok(Located {
+                name: name.clone(),
+                path: finder.toolkit.root().join(name),
+                via: FoundVia::Variable("DOCS_RS".to_owned()),
+                version: None,
+            });
+        }
+        let bare = file_names::stem_of(name);
+        if bare != name {
+            return Err(error.help(format!(
+                "give the name without prefix and ending, as `{bare}`"
+            )));
+        }
+        let as_archive = Search {
+            as_static: true,
+            ..search.clone()
+        };
+        if !search.as_static && library_on_disk(finder.quietly(), &as_archive).is_ok() {
+            return Err(error.help("there is a static library, which `Search::statically` finds"));
+        }
+        Err(error)
+    })
+}
+
+fn library_on_disk(finder: Finder, search: &Search) -> Result<Located> {
     let target = &finder.cx.target;
     if search.as_static {
         return run(finder, search, Slot::Lib, &|dir, stem, rejections| {

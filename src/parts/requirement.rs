@@ -102,10 +102,14 @@ pub(crate) fn lowest_in(range: &str) -> Result<Version> {
     let mut inside = Vec::new();
     for comparator in &range.comparators {
         let minor = comparator.minor.unwrap_or(0);
-        let named = Version::new(comparator.major, minor, comparator.patch.unwrap_or(0));
-        if range.matches(&named) {
-            inside.push(named);
-        }
+        let patch = comparator.patch.unwrap_or(0);
+        let major = comparator.major;
+        // After `>`, the lowest is the next one in the last place that was written.
+        inside.push(Version::new(major, minor, patch));
+        inside.push(Version::new(major, minor, patch.saturating_add(1)));
+        inside.push(Version::new(major, minor.saturating_add(1), 0));
+        inside.push(Version::new(major.saturating_add(1), 0, 0));
     }
+    inside.retain(|version| range.matches(version));
     Ok(inside.into_iter().min().unwrap_or(Version::new(0, 0, 0)))
 }

@@ -239,6 +239,11 @@ impl Attempt<'_> {
         if let Some(setting) = binding {
             return error.help(format!("correct {}, or unset it", setting.name));
         }
+        if toolkit.is_empty() {
+            return error
+                .note("DOCS_RS is set, and no toolkit passes")
+                .help("use `probe_optional`, which gives `None` for a documentation build");
+        }
         if !explains {
             return error;
         }

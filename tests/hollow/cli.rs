@@ -63,6 +63,7 @@ fn find_prints_the_path_alone_or_a_report() {
         1
     );
     assert_eq!(run(&tree, "find nonsense cudart").code, 2);
+    assert_eq!(run(&tree, "list --target bogus").code, 2);
 }
 
 #[test]

@@ -23,6 +23,15 @@ fn without_a_toolkit_the_newest_release_in_the_range_is_documented() {
         cuda.require("cudnn", ">=8.9, <10").unwrap().to_string(),
         "8.9.0"
     );
+    assert_eq!(cuda.require("cudnn", ">9.1").unwrap().to_string(), "9.2.0");
+    cuda.link_file(&cuda.find_library("nvcomp").unwrap())
+        .unwrap();
+    let headers = cuda.header_dir("cudnn");
+    assert_refused(
+        headers,
+        cuda_build::ErrorKind::NotFound,
+        &["DOCS_RS", "probe_optional"],
+    );
     assert!(tree.config(&[DOCS_RS]).probe_optional().unwrap().is_none());
     tree.config(&[DOCS_RS]).link_driver().unwrap();
 }

@@ -24,6 +24,13 @@ fn names_ignore_case_and_a_typo_gets_the_nearest() {
     );
     assert_refused(cuda.dynamic_lib("cublaslite"), UnknownName, &["`cublasLt`"]);
     assert_refused(cuda.header_dir(""), UnknownName, &["header set"]);
+    assert_refused(cuda.link(["libnvrtc.so.12"]), UnknownName, &["`nvrtc`"]);
+    assert_refused(
+        cuda.find_library("libnvrtc.so.12"),
+        NotFound,
+        &["as `nvrtc`"],
+    );
+    assert_refused(cuda.find_library("cudadevrt"), NotFound, &["statically"]);
     assert_refused(cuda.binary("nvc"), UnknownName, &["`nvcc`"]);
     assert_refused(
         cuda.dynamic_lib("cudadevrt"),

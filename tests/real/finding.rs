@@ -2,6 +2,7 @@
 
 use std::fs::canonicalize;
 use std::path::Path;
+use std::process::Command;
 
 use cuda_build::ErrorKind::{Incompatible, NotFound, UnknownName};
 use cuda_build::{Located, Result, Toolkit};
@@ -135,67 +136,93 @@ fn the_old_conda_package_has_libraries_and_no_headers() {
     );
 }
 
+/// Python with cuda-pathfinder, on a machine where this toolkit is installed for it.
+fn python_beside(tree: &Tree, name: &str) -> Command {
+    let mut python = clean_command("python3");
+    python.env("PYTHONPATH", installed("pathfinder"));
+    if name.starts_with("conda") {
+        python.env("CONDA_PREFIX", installed(name));
+        return python;
+    }
+    let mut ask = clean_command("python3");
+    ask.args(["-m", "site", "--user-site"]);
+    let site = succeed(ask.env("PYTHONUSERBASE", tree.path("")));
+    tree.link(site.trim(), installed(name));
+    python.env("PYTHONUSERBASE", tree.path(""));
+    python
+}
+
+fn assert_finds_what_pathfinder_finds(name: &str) {
+    let tree = Tree::new();
+    let root = installed(name);
+    let mut config = tree.config(&[("CUDA_PATH", root.to_str().unwrap())]);
+    let cuda = config.require_headers(false).probe().unwrap();
+    let script = Path::new(CHECKOUT).join("tests/real/pathfinder.py");
+
+    let mut compared = 0;
+    for line in succeed(python_beside(&tree, name).arg(script)).lines() {
+        let [kind, part, theirs] = line.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{line}")
+        };
+        let ours = find(&cuda, kind, part);
+        if let Err(error) = &ours {
+            assert_ne!(error.kind(), UnknownName, "{line}");
+        }
+        if let Ok(theirs) = canonicalize(theirs)
+            && theirs.starts_with(&root)
+        {
+            let ours = canonicalize(ours.unwrap().path()).unwrap();
+            assert_eq!(ours, theirs, "{name} {line}");
+            compared += 1;
+        }
+    }
+    assert!(
+        compared >= 2,
+        "pathfinder found only {compared} parts of {name}"
+    );
+}
+
 #[test]
 fn whatever_pathfinder_finds_we_find_too() {
-    for (name, variable) in [
-        ("wheels-13.0", "PYTHONUSERBASE"),
-        ("wheels-13.0-math", "PYTHONUSERBASE"),
-        ("wheels-12.9", "PYTHONUSERBASE"),
-        ("wheels-11.8", "PYTHONUSERBASE"),
-        ("conda-12.9", "CONDA_PREFIX"),
-        ("conda-12.8-static", "CONDA_PREFIX"),
-        ("conda-11.8", "CONDA_PREFIX"),
+    for name in [
+        "wheels-13.0",
+        "wheels-13.0-math",
+        "wheels-12.9",
+        "wheels-11.8",
+        "conda-12.9",
+        "conda-12.8-static",
+        "conda-11.8",
     ] {
-        let (tree, root) = (Tree::new(), installed(name));
-        let mut python = clean_command("python3");
-        python
-            .arg(Path::new(CHECKOUT).join("tests/real/pathfinder.py"))
-            .env("PYTHONPATH", installed("pathfinder"));
-        if variable == "CONDA_PREFIX" {
-            python.env(variable, &root);
-        } else {
-            let site = succeed(
-                clean_command("python3")
-                    .args(["-m", "site", "--user-site"])
-                    .env(variable, tree.path("")),
-            );
-            tree.link(site.trim(), &root);
-            python.env(variable, tree.path(""));
-        }
-        let cuda = tree
-            .config(&[("CUDA_PATH", root.to_str().unwrap())])
-            .require_headers(false)
-            .probe()
-            .unwrap();
-        let mut compared = 0;
-        for line in succeed(&mut python).lines() {
-            let [kind, part, theirs] = line.split('\t').collect::<Vec<_>>()[..] else {
-                panic!("{line}")
-            };
-            let ours = find(&cuda, kind, part);
-            assert!(
-                !ours
-                    .as_ref()
-                    .is_err_and(|error| error.kind() == UnknownName),
-                "{line}"
-            );
-            if let Some(theirs) = canonicalize(theirs)
-                .ok()
-                .filter(|path| path.starts_with(canonicalize(&root).unwrap()))
-            {
-                assert_eq!(
-                    canonicalize(ours.unwrap().path()).unwrap(),
-                    theirs,
-                    "{name} {line}"
-                );
-                compared += 1;
-            }
-        }
-        assert!(
-            compared >= 2,
-            "pathfinder found only {compared} parts of {name}"
-        );
+        assert_finds_what_pathfinder_finds(name);
     }
+}
+
+#[test]
+fn the_doctor_passes_a_whole_toolkit_and_notices_a_missing_file() {
+    let tree = Tree::new();
+    let root = tree.real_installer("cuda");
+    let mut doctor = clean_command(env!("CARGO_BIN_EXE_cuda-build"));
+    doctor.arg("doctor").env("CUDA_PATH", &root);
+    assert_has(&succeed(&mut doctor), &["no problems"]);
+    tree.remove("cuda/include/driver_types.h");
+    assert_has(
+        &fail(&mut doctor),
+        &["cannot compile a small kernel", "driver_types.h"],
+    );
+
+    let wheels = installed("wheels-12.9").join("nvidia");
+    for file in [
+        "cuda_runtime/include/cuda.h",
+        "cuda_nvrtc/lib/libnvrtc.so.12",
+    ] {
+        std::fs::copy(
+            wheels.join(file),
+            tree.write(&format!("site/nvidia/{file}"), ""),
+        )
+        .unwrap();
+    }
+    doctor.env("CUDA_PATH", tree.path("site"));
+    assert_has(&fail(&mut doctor), &["no nvrtc-builtins"]);
 }
 
 #[test]
