@@ -113,7 +113,11 @@ fn other_entries(database: &Path) -> Result<Vec<Value>> {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
         Err(cause) => return Err(Error::io("read", database, &cause)),
     };
-    let mut entries: Vec<Value> = serde_json::from_slice(&bytes).map_err(|cause| {
+    let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    if json.trim_ascii().is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut entries: Vec<Value> = serde_json::from_slice(json).map_err(|cause| {
         let summary = format!("{} is not a compilation database", database.display());
         Error::new(ErrorKind::BadSetting, summary)
             .note(cause.to_string())
@@ -145,7 +149,7 @@ pub(super) fn run(dir: &Path) -> Result<String> {
         }
     }
     report += &format!(
-        "wrote {} (kernel sources: {})\n",
+        "wrote {} (kernel sources: {})",
         database.display(),
         ours.len()
     );

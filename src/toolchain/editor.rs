@@ -79,9 +79,12 @@ fn clang_arguments(build: &Build, options: &Options, arch: Option<&Arch>) -> Res
         &format!("-idirafter{}", paths::text(&stand_in_headers(build)?)?),
         &format!("-std={}", options.passed.value("--std").unwrap_or("c++17")),
     ]);
-    if let Some(arch) = arch {
-        arguments.push(format!("--cuda-gpu-arch=sm_{}", arch.source_level()));
-    }
+    // clang's own default is so old that the headers hide `nvcuda::wmma` and much else.
+    let level = match arch {
+        Some(arch) => arch.source_level(),
+        None => options.level_for_editor(build),
+    };
+    arguments.push(format!("--cuda-gpu-arch=sm_{level}"));
     if options.is_relocatable() {
         arguments.push("-fgpu-rdc".to_owned());
     }
@@ -114,7 +117,7 @@ fn clear_once(dir: &Path) {
     cleared.push(dir.to_owned());
 }
 
-/// Records how these sources are compiled.
+/// Records how these sources are compiled. A build that compiles nothing has no `arch`.
 pub(crate) fn record(
     build: &Build,
     options: &Options,

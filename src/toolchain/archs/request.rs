@@ -10,6 +10,10 @@ use crate::toolchain::settings::Output;
 
 const NAME_ONE: &str = "set CUDAARCHS to one, as in CUDAARCHS=80; a crate can give `default_archs`";
 
+/// What an editor assumes if nothing is named. From here on the headers declare `bfloat16` and
+/// asynchronous copies, and every toolkit since CUDA 11 has it.
+const EDITOR_CAPABILITY: u32 = 80;
+
 type ListReader = fn(&str) -> Result<Vec<Entry>>;
 
 /// Variables that are meant for other tools. Container images set them for a whole fleet.
@@ -104,7 +108,45 @@ fn hinted(range: &Range) -> Vec<Arch> {
     Vec::new()
 }
 
+/// The lowest level that the entries spell out, if any reaches this capability.
+fn lowest_from(entries: &[Entry], capability: u32) -> Option<Level> {
+    let mut levels = Vec::new();
+    for entry in entries {
+        if let Entry::One(arch) = entry
+            && arch.source_level().capability >= capability
+        {
+            levels.push(arch.source_level());
+        }
+    }
+    levels.into_iter().min()
+}
+
 impl Request {
+    /// The level at which an editor reads the sources. Neither a compiler nor a GPU is asked.
+    pub(crate) fn level_for_editor(&self, build: &Build) -> Level {
+        // A malformed list is reported by the build that compiles for it.
+        let entries_of = |text: &str| list::parse(text).unwrap_or_default();
+        let mut named = self.flagged.entries.clone();
+        if let Some(list) = self.list_in_force(build) {
+            named.extend(entries_of(&list));
+        }
+        let minimum = self.minimum.max(self.skip_below);
+        if let Some(level) = lowest_from(&named, minimum) {
+            return level;
+        }
+        let assumed = minimum.max(EDITOR_CAPABILITY);
+        let defaults = entries_of(self.defaults.as_deref().unwrap_or_default());
+        lowest_from(&defaults, assumed).unwrap_or(Level::plain(assumed))
+    }
+
+    /// The crate's list, or else the user's where the crate's flags leave room for it.
+    fn list_in_force(&self, build: &Build) -> Option<String> {
+        if self.list.is_some() || self.flagged.is_by_crate {
+            return self.list.clone();
+        }
+        variable(build).map(|setting| setting.value)
+    }
+
     /// The architectures for one output, lowest first. Only `skip_below` can leave none.
     pub(crate) fn resolve(
         &self,

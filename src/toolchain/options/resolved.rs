@@ -13,7 +13,7 @@ use super::table::Role;
 use crate::cargo::Build;
 use crate::error::Result;
 use crate::sys::words;
-use crate::toolchain::arch::Arch;
+use crate::toolchain::arch::{Arch, Level};
 use crate::toolchain::archs::Request;
 use crate::toolchain::settings::{Output, Settings};
 
@@ -159,6 +159,10 @@ impl Options {
     ) -> Result<Vec<Arch>> {
         output.check_release(build.version())?;
         self.architectures.resolve(build, supported, output)
+    }
+
+    pub(in crate::toolchain) fn level_for_editor(&self, build: &Build) -> Level {
+        self.architectures.level_for_editor(build)
     }
 
     /// Whether objects need a device link.

@@ -12,9 +12,11 @@ const SCRIPT: &str = r#"
 const KERNEL: &str = r#"
     #include <cuda_fp16.h>
     #include <cuda/std/cstdint>
+    #include <mma.h>
     #include <tile.h>
     static_assert(__cplusplus > 201703 && CUDART_VERSION == RELEASE);
     __global__ void add(__half *p) {
+        nvcuda::wmma::fragment<nvcuda::wmma::accumulator, 16, 16, 16, float> sums;
         __shared__ float tile[WIDTH];
         tile[threadIdx.x] = __shfl_sync(~0u, expf(TILE), 0);
         __syncthreads();
@@ -91,8 +93,11 @@ fn what_others_wrote_into_the_file_is_kept() {
     assert_has(&fail(&mut run()), &["not a compilation database"]);
     assert_eq!(fs::read_to_string(&database).unwrap(), "notes");
 
+    fs::write(&database, "\n").unwrap();
+    assert_has(&succeed(&mut run()), &["kernel sources: 1"]);
+
     let theirs = r#"[{"directory": "/", "file": "host.cpp", "command": "c++ host.cpp"}]"#;
-    fs::write(&database, theirs).unwrap();
+    fs::write(&database, format!("\u{feff}{theirs}\r\n")).unwrap();
     succeed(&mut run());
     let kernels = tree.path("shared-database/kernels");
     fs::rename(kernels.join("add.cu"), kernels.join("sum.cu")).unwrap();
@@ -108,4 +113,26 @@ fn what_others_wrote_into_the_file_is_kept() {
         files,
         ["host.cpp", kernels.join("sum.cu").to_str().unwrap()]
     );
+}
+
+#[test]
+fn a_build_that_compiles_nothing_still_records_an_architecture() {
+    type Setup = fn(&mut Kernels) -> &mut Kernels;
+    let cases: [(&str, Setup, &str); 6] = [
+        ("", |kernels| kernels, "sm_80"),
+        ("", |kernels| kernels.min_arch(89), "sm_89"),
+        ("", |kernels| kernels.default_archs(["50", "90a"]), "sm_90a"),
+        ("90;75", |kernels| kernels.default_archs([86]), "sm_75"),
+        ("75", |kernels| kernels.archs([86]), "sm_86"),
+        ("75", |kernels| kernels.flag("-arch=sm_89"), "sm_89"),
+    ];
+    for (list, setup, arch) in cases {
+        let tree = Tree::new();
+        let variables = [("CUDAARCHS", list), ("CUDA_BUILD_KERNELS", "skip")];
+        let mut kernels = kernels_of(&tree, "wheels-13.0", &variables, FILL);
+        setup(&mut kernels).ptx().unwrap();
+        let mut records = fs::read_dir(tree.path("out/cuda-build/editor")).unwrap();
+        let record = fs::read_to_string(records.next().unwrap().unwrap().path()).unwrap();
+        assert_has(&record, &[&format!("--cuda-gpu-arch={arch}\n")]);
+    }
 }
