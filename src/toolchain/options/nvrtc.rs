@@ -116,10 +116,36 @@ impl NvrtcOptions {
             },
             // The other kinds of warning are about host code.
             Role::WarningsAsErrors => self.warnings_are_errors |= value.contains("all-warnings"),
+            Role::NvccOnly if option.is("--cudafe-options") => self.add_for_front_end(option)?,
             Role::NvccOnly => {
                 return Err(option.refused("is not an option of NVRTC").help(USE_NVCC));
             }
             _ => {}
+        }
+        Ok(())
+    }
+
+    /// Translates the words of `-Xcudafe` that only choose messages, which most are.
+    fn add_for_front_end(&mut self, option: &Given) -> Result<()> {
+        // The value of `--diag_suppress` may also be the next word.
+        let words = syntax::tool_words(&option.value);
+        let mut pieces = words.iter().flat_map(|word| word.split('='));
+        while let Some(name) = pieces.next() {
+            let nvrtc_name = match name {
+                "--display_error_number" => continue,
+                "--diag_suppress" => "--diag-suppress",
+                "--diag_warning" => "--diag-warn",
+                "--diag_error" => "--diag-error",
+                _ => return Err(option.refused("is not an option of NVRTC").help(USE_NVCC)),
+            };
+            let message = pieces.next().unwrap_or_default();
+            if message.parse::<u32>().is_ok() {
+                self.arguments.push(format!("{nvrtc_name}={message}"));
+            } else if name != "--diag_suppress" {
+                let error = option.refused("names a message, which NVRTC knows only by number");
+                return Err(error.help("give the number that nvcc prints with the message"));
+            }
+            // A message that is suppressed by name stays a warning, and the code is the same.
         }
         Ok(())
     }

@@ -148,7 +148,19 @@ impl Parser {
             }
             let content = std::fs::read(&path)
                 .map_err(|cause| unreadable(format!("cannot be read: {cause}")))?;
-            let words = syntax::words_of_file(&code_page::from_ansi(&content));
+            if content.contains(&0) {
+                let error = option.refused("names a file that is UTF-16, or no text at all");
+                return Err(error.help("save it as UTF-8"));
+            }
+            let text = match content.strip_prefix("\u{feff}".as_bytes()) {
+                Some(utf8) => String::from_utf8_lossy(utf8).into_owned(),
+                None => code_page::from_ansi(&content),
+            };
+            if syntax::has_open_quote(&text) {
+                let error = option.refused("names a file with a `\"` that is never closed");
+                return Err(error.help("close it, or remove it"));
+            }
+            let words = syntax::words_of_file(&text);
             self.depth += 1;
             self.read(&words, &format!("{path}, by way of {}", option.origin))?;
             self.depth -= 1;

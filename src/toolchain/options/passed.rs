@@ -82,6 +82,22 @@ impl Passed {
                 return Err(option.refused(why).help(fix));
             }
         }
-        Ok(())
+        self.check_stray_words()
+    }
+
+    /// Refuses a word that `nvcc` would take for a second source, and not name in its complaint.
+    fn check_stray_words(&self) -> Result<()> {
+        let mut unknown = self.0.iter().filter(|option| option.spec.is_none());
+        // The word may be the value of an option that we do not know.
+        if unknown.clone().any(|option| option.value.starts_with('-')) {
+            return Ok(());
+        }
+        let Some(stray) = unknown.next() else {
+            return Ok(());
+        };
+        Err(stray
+            .refused("is not an option, as it does not start with `-`")
+            .help("put a value with spaces between double quotes")
+            .help("remove any comment, as nvcc has none; add a source with `file`"))
     }
 }

@@ -97,10 +97,16 @@ fn as_flags(settings: &Settings) -> Result<Vec<String>> {
 }
 
 fn read_variable(parser: &mut Parser, cx: &Context, name: &str) -> Result<()> {
-    match cx.var(name) {
-        Some(setting) => parser.read(&syntax::words_of_variable(&setting.value), name),
-        None => Ok(()),
+    let Some(setting) = cx.var(name) else {
+        return Ok(());
+    };
+    if syntax::has_open_quote(&setting.value) {
+        let summary = format!("{name} has a `\"` that is never closed");
+        return Err(Error::new(ErrorKind::BadSetting, summary)
+            .note(format!("it is {}", setting.value))
+            .help("close it, or remove it"));
     }
+    parser.read(&syntax::words_of_variable(&setting.value), name)
 }
 
 /// Every option, in an order in which the last one wins.

@@ -29,6 +29,20 @@ fn split(text: &str, is_separator: fn(char) -> bool, backslash_escapes: bool) ->
     pieces
 }
 
+/// Whether a quote is left open, so that it would swallow all the options after it.
+pub(super) fn has_open_quote(text: &str) -> bool {
+    let mut is_quoted = false;
+    let mut bytes = text.bytes();
+    while let Some(byte) = bytes.next() {
+        if byte == b'\\' && BACKSLASH_ESCAPES {
+            bytes.next();
+        } else if byte == b'"' {
+            is_quoted = !is_quoted;
+        }
+    }
+    is_quoted
+}
+
 /// Drops each backslash that stands before a character for which `is_special` holds.
 fn unescaped(text: &str, is_special: fn(char) -> bool) -> String {
     if !text.contains('\\') {
@@ -66,7 +80,6 @@ pub(super) fn words_of_variable(line: &str) -> Vec<String> {
 
 /// The arguments in an options file. Their quotes go.
 pub(super) fn words_of_file(content: &str) -> Vec<String> {
-    let content = content.trim_start_matches('\u{feff}');
     let mut words = Vec::new();
     for word in split(content, char::is_whitespace, BACKSLASH_ESCAPES) {
         words.push(unescaped(word, |_| BACKSLASH_ESCAPES).replace('"', ""));
@@ -115,9 +128,9 @@ mod tests {
 
     #[test]
     fn quotes_stay_in_a_variable_and_go_in_a_file() {
-        let text = "\u{feff}-I\"/a b\"\r\n  -DA=1";
+        let text = "-I\"/a b\"\r\n  -DA=1";
         assert_eq!(words_of_file(text), ["-I/a b", "-DA=1"]);
-        assert_eq!(words_of_variable(&text[3..]), ["-I\"/a b\"", "-DA=1"]);
+        assert_eq!(words_of_variable(text), ["-I\"/a b\"", "-DA=1"]);
     }
 
     #[test]

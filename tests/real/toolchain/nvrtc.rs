@@ -72,10 +72,32 @@ fn what_would_change_the_code_is_refused() {
     let tree = Tree::new();
     for flag in [
         "-Xcicc=-O1",
+        "-Xcudafe=--unsigned_chars",
         "--keep-device-functions",
         "-Xcompiler=-funsigned-char",
     ] {
         let refused = kernels_of(&tree, WHEELS, &[], FILL).flag(flag).ptx();
         assert_refused(refused, BadSetting, &["NVRTC", "a toolkit that has nvcc"]);
     }
+}
+
+#[test]
+fn the_front_ends_options_for_messages_are_translated() {
+    let tree = Tree::new();
+    let source = "__global__ void f() { int unused; }";
+    let with = |words| {
+        let mut kernels = kernels_of(&tree, WHEELS, &[], source);
+        kernels.flags(["-Xcudafe", words]).clone()
+    };
+    for words in [
+        "--diag_suppress=177",
+        "--display_error_number --diag_suppress 177",
+    ] {
+        with(words).warnings_into_errors(true).ptx().unwrap();
+    }
+    with("--diag_suppress=set_but_not_used").ptx().unwrap();
+    let refused = with("--diag_error=177").ptx();
+    assert_refused(refused, CompilerFailed, &["never referenced"]);
+    let refused = with("--diag_error=set_but_not_used").ptx();
+    assert_refused(refused, BadSetting, &["by number"]);
 }

@@ -132,11 +132,37 @@ fn options_that_cannot_be_honoured_are_refused_with_their_origin() {
         ("-rdc=maybe", "neither true nor false"),
         ("-optf missing", "cannot be read"),
         (&circle, "comes back to itself"),
+        ("-DA=\"x -DB", "never closed"),
+        ("-DA='x y'", "`y'` is not an option"),
+        ("\u{2013}use_fast_math", "is not an option"),
         ("-code sm_80", "needs an `-arch`"),
         ("-gencode arch=compute_90,code=sm_80", "cannot be made from"),
     ] {
         let kernels = kernels_of(&tree, "wheels-13.0", &[("NVCC_APPEND_FLAGS", line)], FILL);
         assert_refused(kernels.ptx(), BadSetting, &[cause, "NVCC_APPEND_FLAGS"]);
+    }
+}
+
+#[test]
+fn an_options_file_is_read_as_editors_save_it_or_refused() {
+    let tree = Tree::new();
+    let with = |content: &[u8]| {
+        let file = tree.write("options", content);
+        let mut kernels = kernels_of(
+            &tree,
+            "wheels-12.9",
+            &[],
+            "static_assert(A + B == 3, \"\");",
+        );
+        kernels.flag(&format!("-optf=\"{}\"", file.display())).ptx()
+    };
+    with(b"\xef\xbb\xbf-DA=1\r\n\r\n-DB=2\r\n").unwrap();
+    for (content, cause) in [
+        (&b"\xff\xfe-\0G\0"[..], "save it as UTF-8"),
+        (b"-I\"a b\n-DA=1 -DB=2", "never closed"),
+        (b"# macros\n-DA=1 -DB=2", "`#` is not an option"),
+    ] {
+        assert_refused(with(content), BadSetting, &[cause, &tree.text("options")]);
     }
 }
 
