@@ -3,13 +3,16 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::host::HostCompiler;
+use super::options::{FLAG_VARIABLES, Options};
+use super::settings::Settings;
 use super::{archs, headers, host, nvcc};
 use crate::cargo::Build;
 use crate::catalog::{self, LIBRARIES, LibraryInfo, Origin};
 use crate::discovery::layout::Packaging;
 use crate::discovery::{usable, variables};
 use crate::error::{Error, ErrorKind, Result};
-use crate::sys::{files, paths, patterns, words};
+use crate::sys::{files, paths, patterns, short_hash, words};
 
 /// The libraries that FindCUDAToolkit knows by another name than their file's.
 const RENAMED: [(&str, &str); 4] = [
@@ -123,6 +126,23 @@ fn forget_earlier_defines(build: &Build, defines: &[(String, String)]) -> Result
     files::write(&record, text.as_bytes())
 }
 
+/// A macro that changes with all that shapes an object and that CMake does not watch.
+///
+/// CMake compiles again when the flags change. But `nvcc` reads its variables and options files by
+/// itself, and the host compiler is not among the flags.
+fn settings_macro(build: &Build, host: &HostCompiler) -> Result<String> {
+    let mut settings = format!("{:?} {host}", build.compiler()?.version());
+    for name in FLAG_VARIABLES {
+        let value = build.cx.var(name).map(|setting| setting.value);
+        settings += &format!(" {value:?}");
+    }
+    for file in Options::resolve(build, &Settings::default())?.files() {
+        build.cargo.watch(file)?;
+        settings += &String::from_utf8_lossy(&fs::read(file).unwrap_or_default());
+    }
+    Ok(format!("-DCUDA_BUILD_SETTINGS=0x{}", short_hash(&settings)))
+}
+
 impl Defines<'_> {
     fn add(&mut self, name: &str, value: String) {
         self.list.push((name.to_owned(), value));
@@ -159,10 +179,9 @@ impl Defines<'_> {
                 flags.push(format!("-L{}", cmake_path(dir)?));
             }
         }
-        if !flags.is_empty() {
-            let quoted: Vec<String> = flags.iter().map(|flag| words::shell_word(flag)).collect();
-            self.add("CMAKE_CUDA_FLAGS_INIT", quoted.join(" "));
-        }
+        flags.push(settings_macro(build, &host)?);
+        let quoted: Vec<String> = flags.iter().map(|flag| words::shell_word(flag)).collect();
+        self.add("CMAKE_CUDA_FLAGS_INIT", quoted.join(" "));
         self.add_further_headers(nvcc)
     }
 

@@ -188,3 +188,51 @@ fn msvc_gets_the_c_runtime_that_rust_uses() {
         assert!(!command.contains("fPIC"));
     }
 }
+
+#[test]
+fn cmakes_flags_change_with_what_it_does_not_watch() {
+    let tree = machine(&[("g++", 12), ("g++-11", 11)]);
+    let flags = |variables: &[(&str, &str)]| {
+        let value = define(&tree, variables, "CMAKE_CUDA_FLAGS_INIT");
+        value.unwrap().unwrap()
+    };
+    let plain = flags(&[]);
+    assert_eq!(flags(&[]), plain);
+    for variable in [
+        ("NVCC_PREPEND_FLAGS", "-lineinfo"),
+        ("NVCC_APPEND_FLAGS", "-lineinfo"),
+        ("NVCC_CCBIN", "g++-11"),
+    ] {
+        assert_ne!(flags(&[variable]), plain, "{variable:?}");
+    }
+    let with_file = |content| {
+        tree.write("options", content);
+        flags(&[("NVCC_APPEND_FLAGS", "-optf \"@options\"")])
+    };
+    assert_ne!(with_file("-DA=1"), with_file("-DA=2"));
+}
+
+/// With these features the driver is loaded instead.
+#[cfg(not(any(feature = "kernels", feature = "runtime")))]
+#[test]
+fn without_features_a_program_lists_the_gpus() {
+    let tree = machine(&[("g++", 12)]);
+    let native = [("LD_LIBRARY_PATH", "@driver"), ("CUDAARCHS", "native")];
+    let archs = || define(&tree, &native, "CMAKE_CUDA_ARCHITECTURES");
+    let gpus = || tree.probe(&[HOST, native[0]]).unwrap().local_gpus();
+    tree.script("host/nvidia-smi", "echo 9.0; echo 8.0; echo 9.0");
+    assert_eq!(gpus(), [0; 0], "no driver is installed yet");
+
+    tree.mock_driver("driver", &[]);
+    assert_eq!(gpus(), [80, 90]);
+
+    let helper = "opt/cuda/bin/__nvcc_device_query";
+    tree.script(helper, "printf 90");
+    assert_eq!(gpus(), [90]);
+    assert_has(&archs().unwrap().unwrap(), &["90"]);
+
+    tree.script(helper, "echo 'no device, error 100'; exit 1");
+    assert_refused(archs(), NotFound, &["local GPU"]);
+    tree.script(helper, "echo 'Driver/library version mismatch'; exit 1");
+    assert_refused(archs(), Incompatible, &["reboot"]);
+}

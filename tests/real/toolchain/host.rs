@@ -146,3 +146,15 @@ fn a_variable_of_the_device_linker_is_not_hidden_by_the_cache() {
     let refused = compile(&[("NVLINK_FLAGS", "--no-such-option")]);
     assert_has(&refused.unwrap_err().to_string(), &["no-such-option"]);
 }
+
+#[test]
+fn a_link_that_is_pointed_at_another_compiler_misses_the_cache() {
+    let tree = Tree::new();
+    let source = "extern \"C\" __global__ void major(int *out) { *out = 7000 + __GNUC__; }";
+    for (compiler, number) in [("/usr/bin/g++-11", "7011"), ("/usr/bin/g++-12", "7012")] {
+        tree.link("bin/g++", compiler);
+        let variables = [("CXX", "@bin/g++"), ("CUDA_BUILD_CACHE_DIR", "@cache")];
+        let kernels = kernels_of(&tree, "wheels-13.0", &variables, source);
+        assert_has(&ptx_of(&kernels), &[number]);
+    }
+}
