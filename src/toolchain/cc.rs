@@ -1,6 +1,6 @@
 //! The same toolkit and compilers, for the `cc` crate.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::archs::supported_archs;
 use super::host::{self, HostCompiler};
@@ -9,24 +9,82 @@ use super::options::{Options, path_item};
 use super::settings::{Output, Settings};
 use crate::cargo::Build;
 use crate::catalog;
+use crate::environment::{Context, Setting};
 use crate::error::{Error, ErrorKind, Result};
 use crate::sys::paths;
 
-/// `cc` runs what one of these variables names, and else the `nvcc` on the `PATH` that we give it.
-fn check_nvcc_variables(build: &Build, nvcc: &Path) -> Result<()> {
-    let cx = &build.cx;
+/// The longest name that a file can have.
+#[cfg(unix)]
+const NAME_LIMIT: usize = 255;
+
+/// The variable whose whole value `cc` takes for the program, if one is set.
+fn nvcc_variable(cx: &Context) -> Option<Setting> {
     let by_role = if cx.host.triple == cx.target.triple {
         "HOST_NVCC"
     } else {
         "TARGET_NVCC"
     };
     let named = cx.suffixed("NVCC").or_else(|| cx.var(by_role));
-    let Some(setting) = named.or_else(|| cx.var("NVCC")) else {
-        return Ok(());
+    // To `cc`, an empty value names a program too.
+    let name = named.or_else(|| cx.setting_or_empty("NVCC"))?.name;
+    // And it keeps the quotes and spaces that we drop from a setting.
+    let value = cx.undeclared(&name).unwrap_or_default();
+    let value = value.to_string_lossy().into_owned();
+    Some(Setting { name, value })
+}
+
+/// Writes a script whose name is the whole value, such as `ccache nvcc`, and gives its directory.
+///
+/// `cc` cannot be told another program, but it looks a name without a slash up in the `PATH` that
+/// we give it. The script runs `nvcc` behind the launcher. The flags are among our options already.
+#[cfg(unix)]
+fn stand_in(build: &Build, setting: &Setting, nvcc: &Path) -> Result<Option<PathBuf>> {
+    use std::fs;
+    use std::os::unix::fs::PermissionsExt;
+
+    use crate::discovery::variables::compiler_line;
+    use crate::sys::{files, short_hash, words};
+
+    let is_read_by_us = compiler_line(&build.cx).is_some_and(|(name, _)| name == setting.name);
+    let name = &setting.value;
+    if !is_read_by_us || name.contains('/') || name.len() > NAME_LIMIT {
+        return Ok(None);
+    }
+    let mut command = words::shell_word(paths::text(nvcc)?);
+    if let Some(launcher) = nvcc::find_wrapper(build)? {
+        command = format!("{} {command}", words::shell_word(paths::text(&launcher)?));
+    }
+    // In its direct mode, ccache does not notice a header that has come to shadow another.
+    let text = format!("#!/bin/sh\nCCACHE_NODIRECT=1 exec {command} \"$@\"\n");
+    // A directory for each value, so that an earlier script named `nvcc` is never found.
+    let dir = build.cargo.work_dir("cc")?;
+    let dir = dir.join(short_hash(name));
+    files::create_dir(&dir)?;
+    let script = dir.join(name);
+    files::write(&script, text.as_bytes())?;
+    fs::set_permissions(&script, fs::Permissions::from_mode(0o755))
+        .map_err(|cause| Error::io("write", &script, &cause))?;
+    Ok(Some(dir))
+}
+
+/// Windows starts no script under a name without an extension.
+#[cfg(not(unix))]
+fn stand_in(_build: &Build, _setting: &Setting, _nvcc: &Path) -> Result<Option<PathBuf>> {
+    Ok(None)
+}
+
+/// The directory that must come first on the `PATH` for `cc` to run our `nvcc`.
+fn dir_for_path(build: &Build, nvcc: &Path) -> Result<PathBuf> {
+    let own_dir = paths::dir_of(nvcc).to_owned();
+    let Some(setting) = nvcc_variable(&build.cx) else {
+        return Ok(own_dir);
     };
-    let program = cx.which(&setting.value);
+    let program = build.cx.which(&setting.value);
     if program.is_some_and(|program| paths::resolved(&program) == paths::resolved(nvcc)) {
-        return Ok(());
+        return Ok(own_dir);
+    }
+    if let Some(dir) = stand_in(build, &setting, nvcc)? {
+        return Ok(dir);
     }
     let name = &setting.name;
     let summary = format!("the cc crate would run {name}={:?}", setting.value);
@@ -67,7 +125,7 @@ fn flags(build: &Build, host: &HostCompiler, options: &Options) -> Result<Vec<St
 /// Makes `cc` compile CUDA as we would, and gives the host compiler. The caller links the runtime.
 pub(crate) fn configure(build: &Build, cc: &mut cc::Build) -> Result<HostCompiler> {
     let nvcc = build.compiler()?.path();
-    check_nvcc_variables(build, nvcc)?;
+    let first_dir = dir_for_path(build, nvcc)?;
     host::check_host_code(build)?;
     let options = Options::resolve(build, &Settings::default())?;
     if options.has_lto() {
@@ -79,7 +137,7 @@ pub(crate) fn configure(build: &Build, cc: &mut cc::Build) -> Result<HostCompile
     let host = host::select(build, &options)?;
     let flags = flags(build, &host, &options)?;
     let variables = Variables::new(build, &host)?;
-    let path = paths::joined(&variables.path_after(build, paths::dir_of(nvcc)))?;
+    let path = paths::joined(&variables.path_after(build, &first_dir))?;
     build.cargo.watch_installed(nvcc)?;
     build.cargo.watch_installed(&host.path)?;
     for file in options.files() {

@@ -7,15 +7,18 @@ use crate::support::package::LINKERS;
 
 const SCRIPT: &str = r#"
     let mut build = cc::Build::new();
-    cuda.probe()?.configure_cc(&mut build)?;
-    build.files(["twice.cu", "use.cu"]).compile("with_cc");"#;
+    let cuda = cuda.probe()?;
+    cuda.configure_cc(&mut build)?;
+    build.files(["twice.cu", "use.cu"]).compile("with_cc");
+    cuda.link(["cudadevrt"])?;"#;
 
 const USE: &str = r#"
     #include <cuda/std/array>
     #include <string>
     static_assert(__GNUC__ == 11 && APPENDED == 1, "");
     __device__ int twice(int);
-    __global__ void use(int *p) { *p = twice(*p); }
+    __global__ void child(int *p) { *p = twice(*p); }
+    __global__ void use(int *p) { child<<<1, 1>>>(p); }
     extern "C" int launch() {
         use<<<1, 1>>>(0);
         return std::stoi(std::to_string(CUDART_VERSION + cudaGetLastError()));
@@ -56,12 +59,42 @@ fn a_plain_build_compiles_with_our_choices_and_links() {
 }
 
 #[test]
+fn a_launcher_and_flags_in_the_variable_are_used() {
+    let line = "ccache nvcc -DWIDTH=32";
+    in_own_process("launcher", &[("NVCC", line.as_ref())], || {
+        let tree = Tree::new();
+        let log = tree.text("log");
+        tree.script("bin/ccache", &format!("echo \"$@\" >>'{log}'; exec \"$@\""));
+        let variables = [FOR_80, ("NVCC", line), ("PATH", "@bin:/usr/bin:/bin")];
+        let mut build = cc::Build::new();
+        build.host(LINUX).target(LINUX).opt_level(0).debug(false);
+        build.out_dir(tree.path("out")).cargo_metadata(false);
+        let cuda = tree.real("wheels-13.0", &variables);
+        cuda.configure_cc(&mut build).unwrap();
+        let source = format!("static_assert(WIDTH == 32); {FILL}");
+        build.file(tree.write("k.cu", source)).compile("k");
+        assert_has(
+            &fs::read_to_string(log).unwrap(),
+            &["cu13/bin/nvcc", "k.cu"],
+        );
+    });
+}
+
+#[test]
 fn a_variable_that_would_make_cc_run_something_else_is_refused() {
     let tree = Tree::new();
     let nvcc = installed("conda-12.9").join("bin/nvcc");
-    let line = format!("ccache {}", nvcc.display());
-    let cuda = tree.real("conda-12.9", &[FOR_80, ("NVCC", &line)]);
-    let refused = cuda.configure_cc(&mut cc::Build::new());
-    assert_refused(refused, BadSetting, &["cc crate", "unset NVCC"]);
-    assert_eq!(linked(&cuda), "");
+    let with_path = format!("ccache {}", nvcc.display());
+    let quoted = format!("\"{}\"", nvcc.display());
+    for (name, value) in [
+        ("NVCC", &*with_path),
+        ("NVCC", &quoted),
+        ("NVCC", ""),
+        ("HOST_NVCC", "other"),
+    ] {
+        let cuda = tree.real("conda-12.9", &[FOR_80, (name, value)]);
+        let refused = cuda.configure_cc(&mut cc::Build::new());
+        assert_refused(refused, BadSetting, &["cc crate", &format!("unset {name}")]);
+        assert_eq!(linked(&cuda), "");
+    }
 }
