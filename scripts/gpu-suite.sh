@@ -11,7 +11,7 @@ fail() {
 }
 
 [ $# = 1 ] || fail "name one directory, or --lint"
-dir=$(realpath --canonicalize-missing -- "$1")
+result=$(realpath --canonicalize-missing -- "$1")
 cd "$(dirname "$0")/.."
 toolkits=$PWD/.toolkits
 suite=(--manifest-path gpu-suite/Cargo.toml)
@@ -30,15 +30,14 @@ if [ "$1" = --lint ]; then
     exit
 fi
 
-if [ -n "$(ls -A "$dir" 2>/dev/null)" ] && [ ! -e "$dir/.gpu-suite" ]; then
-    fail "$dir holds other files; name a new or empty directory"
+if [ -n "$(ls -A "$result" 2>/dev/null)" ] && [ ! -e "$result/gpu-suite.tar.gz" ]; then
+    fail "$result holds other files; name a new or empty directory"
 fi
 scripts/toolkits.sh conda-12.9 cuobjdump candle-sources
 export CUDAARCHS=${CUDAARCHS:-75-real;80-real;90-real;100-real;120}
 unset CUDA_BUILD_KERNELS
-mkdir -p "$dir"
-rm -rf "$dir"/{bundle,fast,sources}
-touch "$dir/.gpu-suite"
+dir=$(mktemp --directory)
+trap 'rm -r "$dir"' EXIT
 
 # take SUBDIRECTORY PROGRAM... copies programs that Cargo has built.
 take() {
@@ -76,5 +75,8 @@ rm "$dir/with-cc"
 
 install -D --mode 644 --target-directory "$dir/sources" gpu-suite/cuda/{squares,matmul}.cu
 cp -r "$toolkits/candle-sources" "$dir/sources/candle"
-install gpu-suite/{run,nvcc-for-cc} "$toolkits/cuobjdump/nvidia/cu13/bin/cuobjdump" "$dir"
-echo "built $dir ($(du -sh "$dir" | cut -f1)); start $dir/run on a machine with a GPU"
+install gpu-suite/nvcc-for-cc "$toolkits/cuobjdump/nvidia/cu13/bin/cuobjdump" "$dir"
+
+install -D gpu-suite/run "$result/run"
+tar --create --gzip --file "$result/gpu-suite.tar.gz" --directory "$dir" .
+echo "built $result ($(du -sh "$result" | cut -f1)); start $result/run on a machine with a GPU"
