@@ -1,7 +1,7 @@
 //! Bindings, against plain bindgen on the same headers.
 
 use cuda_build::Toolkit;
-use cuda_build::bindgen::{self, Builder};
+use cuda_build::bindgen::{self, Builder, EnumVariation};
 
 use crate::support::*;
 use crate::timing::{median, once, report};
@@ -16,16 +16,27 @@ fn compare(cuda: &Toolkit, libraries: &[&str], headers: &[&str]) {
     let ours = || generate(cuda.bindgen(libraries).unwrap());
     let mut dirs = cuda.include_dirs().to_vec();
     dirs.extend(cuda.header_dirs("cudnn").unwrap());
-    let plain = || {
-        let options = dirs.iter().map(|dir| format!("-I{}", dir.display()));
-        generate(bindgen::builder().clang_args(options))
-    };
+    let options = dirs.iter().map(|dir| format!("-I{}", dir.display()));
+    let plain = bindgen::builder().clang_args(options);
+    // This one writes the same code for each item as we do.
+    let alike = plain
+        .clone()
+        .derive_default(true)
+        .default_enum_style(EnumVariation::NewType {
+            is_bitfield: false,
+            is_global: false,
+        });
+    let time = |builder: &Builder| median(3, || once(|| generate(builder.clone())));
+
     // The first call of a process also loads libclang.
-    let size = plain().len() / 1000;
+    let size = generate(plain.clone()).len() / 1000;
     report(
         &format!("{}: {size} kB", libraries.join(", ")),
-        median(5, || once(ours)),
-        &[("plain bindgen", median(5, || once(plain)))],
+        median(3, || once(ours)),
+        &[
+            ("plain bindgen", time(&plain)),
+            ("with our derives and enums", time(&alike)),
+        ],
     );
 }
 
