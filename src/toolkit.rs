@@ -257,6 +257,18 @@ impl Toolkit {
         link::file(&self.build, library)
     }
 
+    /// Links what a static library needs that another tool, such as CMake, compiled with our
+    /// compilers: the runtime, and a C++ library that the host compiler's code can run on.
+    ///
+    /// # Errors
+    /// There is no host compiler that `nvcc` accepts, or as for [`link`](Self::link).
+    pub fn link_runtime_and_cxx(&self) -> Result<()> {
+        if self.build.is_for_docs() {
+            return Ok(());
+        }
+        link::link_after_host_code(&self.build, &toolchain::host_compiler(&self.build)?)
+    }
+
     /// Makes this package's programs find the toolkit's shared libraries, and its add-ons, outside
     /// `cargo run`.
     ///

@@ -7,10 +7,8 @@
 mod cargo_run;
 mod checks;
 mod closure;
-#[cfg(feature = "cc")]
 mod cxx;
 mod forms;
-#[cfg(feature = "cc")]
 mod host_code;
 mod lines;
 mod objects;
@@ -25,7 +23,6 @@ mod system;
 use std::path::PathBuf;
 
 pub(crate) use closure::Linkage;
-#[cfg(feature = "cc")]
 pub(crate) use host_code::link_after_host_code;
 #[cfg(feature = "kernels")]
 pub(crate) use host_code::{KernelNeeds, after_kernels};

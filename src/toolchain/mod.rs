@@ -23,9 +23,7 @@ pub(crate) mod temp_dir;
 
 pub(crate) use arch::Arch;
 pub(crate) use archs::{known_archs, local_gpus, merged as merged_archs, supported_archs};
-#[cfg(feature = "cli")]
-pub(crate) use host::host_compiler;
-pub(crate) use host::{Family, HostCompiler};
+pub(crate) use host::{Family, HostCompiler, host_compiler};
 pub(crate) use nvcc::Nvcc;
 #[cfg(feature = "kernels")]
 pub(crate) use nvcc::program_digest;

@@ -42,6 +42,37 @@ fn has_shared_cxx_library(tree: &Tree) -> bool {
 }
 
 #[test]
+fn code_that_another_tool_compiled_gets_its_compilers_library() {
+    let tree = Tree::new();
+    let compiler = conda_program("g++");
+    let variables = [
+        ("NVCC_CCBIN", compiler.to_str().unwrap()),
+        ("CUDA_BUILD_LINK", "dynamic"),
+    ];
+    let cuda = tree.real(CONDA, &variables);
+    let mut nvcc = cuda.kernels().archs([80]).nvcc_command().unwrap();
+    nvcc.arg("-lib").arg(tree.write("greeter.cu", GREETER));
+    succeed(nvcc.arg("-o").arg(tree.path("out/libgreeter.a")));
+    cuda.link_runtime_and_cxx().unwrap();
+
+    let source = program_calling(&["greet"]);
+    let source = format!(
+        "#[link(name = \"greeter\", kind = \"static\")] unsafe extern \"C\" {{}}\n{source}"
+    );
+    succeed(
+        tree.rustc("rustc", &cuda, &source)
+            .arg("-L")
+            .arg(tree.path("out")),
+    );
+    let mut program = clean_command(tree.path("program"));
+    assert_eq!(
+        succeed(program.env("LD_LIBRARY_PATH", staged_dir(&cuda))),
+        GREETING
+    );
+    assert!(!has_shared_cxx_library(&tree));
+}
+
+#[test]
 fn an_activated_conda_environment_gives_a_program_that_runs_anywhere() {
     let tree = Tree::new();
     let script = r#"cuda.probe()?.kernels().file("greeter.cu").compile("greeter")?;"#;
