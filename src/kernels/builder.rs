@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use super::file_settings::FileSettings;
 use super::mode::Mode;
+use super::pattern::Pattern;
 use super::plan::{self, Plan};
 use super::request::{self, Compiler, Cudart, Request, Rule};
-use super::sources::{self, Pattern};
+use super::sources;
 use super::{call, device_code, library};
 use crate::cargo::Build;
 use crate::error::Result;
@@ -51,7 +52,8 @@ impl Kernels {
         self
     }
 
-    /// Adds every `.cu` file in and below a directory.
+    /// Adds every `.cu` file in and below a directory. Hidden files and directories are left out,
+    /// and so are target directories.
     pub fn dir(&mut self, path: impl AsRef<Path>) -> &mut Self {
         self.request.selection.dirs.push(path.as_ref().to_owned());
         self

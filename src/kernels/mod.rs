@@ -16,6 +16,7 @@ mod log;
 mod mode;
 mod module;
 mod outputs;
+mod pattern;
 mod plan;
 mod provenance;
 mod request;

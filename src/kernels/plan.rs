@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use super::mode::Mode;
+use super::pattern::Surroundings;
 use super::request::{Request, Rule};
 use super::sources::{self, Sources};
 use crate::cargo::Build;
@@ -63,13 +64,14 @@ pub(super) fn archs(build: &Build, settings: &Settings) -> Result<Vec<Arch>> {
 impl Plan {
     pub(super) fn new(build: &Build, request: &Request, common: &Settings) -> Result<Self> {
         let sources = request.selection.collect(build)?;
-        check_each_picks_something(&request.rules, &sources)?;
+        let surroundings = sources::surroundings(build);
+        check_each_picks_something(&request.rules, &sources, &surroundings)?;
 
         let mut plan = Self::default();
         // By the indexes of the rules that apply. `None` is for sources that are left out.
         let mut groups: HashMap<Vec<usize>, Option<usize>> = HashMap::new();
         for path in sources.files {
-            let names = sources::names(&path);
+            let names = surroundings.names(&path);
             let mut rules: Vec<usize> = (0..request.rules.len()).collect();
             rules.retain(|&index| request.rules[index].pattern.covers(&names));
             if !groups.contains_key(&rules) {
@@ -147,13 +149,17 @@ impl Plan {
 }
 
 /// A mistyped pattern would give its sources the wrong settings, with no sign.
-fn check_each_picks_something(rules: &[Rule], sources: &Sources) -> Result<()> {
+fn check_each_picks_something(
+    rules: &[Rule],
+    sources: &Sources,
+    surroundings: &Surroundings,
+) -> Result<()> {
     let mut unmatched: Vec<&Rule> = rules.iter().collect();
     for path in sources.files.iter().chain(&sources.excluded) {
         if unmatched.is_empty() {
             break;
         }
-        let names = sources::names(path);
+        let names = surroundings.names(path);
         unmatched.retain(|rule| !rule.pattern.covers(&names));
     }
     let Some(rule) = unmatched.first() else {

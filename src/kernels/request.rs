@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::sources::{Pattern, Selection};
+use super::pattern::Pattern;
+use super::sources::Selection;
 use crate::toolchain::Settings;
 
 /// Which CUDA runtime [`Kernels::compile`](crate::Kernels::compile) links.

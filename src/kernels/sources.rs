@@ -1,62 +1,16 @@
-//! The list of sources, and the patterns that pick some of them.
+//! The list of sources.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::pattern::{Pattern, Surroundings};
 use crate::cargo::{Build, rerun};
 use crate::error::{Error, ErrorKind, Result};
-use crate::sys::{paths, patterns, words};
+use crate::sys::paths;
 
 /// Far above any real crate; `dir("/")` reaches it quickly.
 const ENTRY_LIMIT: usize = 200_000;
-
-/// The end of the path of a source, or of a directory of sources, with `*` for any text.
-#[derive(Clone, Debug)]
-pub(super) struct Pattern {
-    /// One for each name in the path.
-    parts: Vec<String>,
-}
-
-impl Pattern {
-    pub(super) fn new(text: &str) -> Self {
-        let text = text.replace('\\', "/");
-        let text = text.trim_start_matches("./").trim_end_matches('/');
-        Self {
-            parts: words::owned(text.split('/')),
-        }
-    }
-
-    pub(super) fn text(&self) -> String {
-        self.parts.join("/")
-    }
-
-    /// Whether the path with these [`names`] matches.
-    fn matches(&self, names: &[&str]) -> bool {
-        let Some(first) = names.len().checked_sub(self.parts.len()) else {
-            return false;
-        };
-        for (index, part) in self.parts.iter().enumerate() {
-            if !patterns::matches(part, names[first + index]) {
-                return false;
-            }
-        }
-        true
-    }
-
-    /// Whether the path with these [`names`], or a directory that it lies in, matches.
-    pub(super) fn covers(&self, names: &[&str]) -> bool {
-        (1..=names.len()).any(|length| self.matches(&names[..length]))
-    }
-}
-
-/// The names in a path, from the top down. Parsing a path costs far more than matching a pattern,
-/// so it is done once for all patterns.
-pub(super) fn names(path: &Path) -> Vec<&str> {
-    let mut names: Vec<&str> = path.ancestors().map(paths::name_of).collect();
-    names.reverse();
-    names
-}
 
 /// The sources as the crate named them.
 #[derive(Clone, Debug, Default)]
@@ -95,6 +49,23 @@ pub(super) fn portable(path: &Path) -> PathBuf {
     }
 }
 
+pub(super) fn surroundings(build: &Build) -> Surroundings {
+    let package = std::env::current_dir().unwrap_or_default();
+    let out_dir = build.cargo.out_dir().unwrap_or_default();
+    Surroundings {
+        package: paths::without_verbatim_prefix(&package),
+        build_dir: portable(paths::dir_of(&out_dir)),
+    }
+}
+
+/// A directory that is still to be listed. Links sort last, so that a directory which a link leads
+/// to as well gives its sources its own name, which patterns then match.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Pending {
+    is_link: bool,
+    dir: PathBuf,
+}
+
 pub(super) fn stem(path: &Path) -> &str {
     let stem = path.file_stem().and_then(|stem| stem.to_str());
     stem.unwrap_or_default()
@@ -103,10 +74,11 @@ pub(super) fn stem(path: &Path) -> &str {
 impl Selection {
     /// Lists the sources, and reruns the script when a directory gets a new one.
     pub(super) fn collect(&self, build: &Build) -> Result<Sources> {
+        let surroundings = surroundings(build);
         let mut sources = Sources::default();
         for file in &self.files {
             let file = portable(file);
-            let names = names(&file);
+            let names = surroundings.names(&file);
             if self.excluded.iter().any(|pattern| pattern.covers(&names)) {
                 sources.excluded.push(file);
             } else {
@@ -131,12 +103,16 @@ impl Selection {
 
     fn walk(&self, build: &Build, top: &Path, sources: &mut Sources) -> Result<()> {
         let target_dir = build.cargo.target_dir().map(paths::resolved);
-        let mut pending = vec![portable(top)];
+        let surroundings = surroundings(build);
+        let mut pending = BTreeSet::from([Pending {
+            is_link: false,
+            dir: portable(top),
+        }]);
         // Links may lead in a circle.
         let mut seen = HashSet::new();
         let mut entry_count = 0;
 
-        while let Some(dir) = pending.pop() {
+        while let Some(Pending { dir, .. }) = pending.pop_first() {
             let real = paths::resolved(&dir);
             if Some(&real) == target_dir.as_ref() || !seen.insert(real) {
                 continue;
@@ -151,13 +127,16 @@ impl Selection {
                 if paths::name_of(&path).starts_with('.') {
                     continue;
                 }
-                let names = names(&path);
+                let names = surroundings.names(&path);
                 if self.excluded.iter().any(|pattern| pattern.matches(&names)) {
                     sources.excluded.push(path);
                 } else if is_cuda_file(&path) {
                     sources.files.push(portable(&path));
                 } else if path.is_dir() && !path.join("CACHEDIR.TAG").exists() {
-                    pending.push(path);
+                    pending.insert(Pending {
+                        is_link: path.is_symlink(),
+                        dir: path,
+                    });
                 }
             }
         }
@@ -174,6 +153,11 @@ fn is_cuda_file(path: &Path) -> bool {
 pub(super) fn check_exists(file: &Path, kind: &str) -> Result<()> {
     if file.is_file() {
         return Ok(());
+    }
+    if file.is_dir() {
+        let summary = format!("the kernel {kind} {} is a directory", file.display());
+        return Err(Error::new(ErrorKind::BadSetting, summary)
+            .help("name a file; `dir` adds the sources in a directory"));
     }
     let summary = format!("the kernel {kind} {} does not exist", file.display());
     Err(Error::new(ErrorKind::NotFound, summary)

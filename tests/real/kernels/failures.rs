@@ -14,6 +14,8 @@ fn bad_requests_are_refused_before_anything_is_compiled() {
     assert_refused(missing, NotFound, &["nowhere.cu"]);
     let missing = cuda.kernels().object("nowhere.o").compile("a");
     assert_refused(missing, NotFound, &["nowhere.o"]);
+    let directory = cuda.kernels().file(tree.path("")).fatbin();
+    assert_refused(directory, BadSetting, &["is a directory", "`dir`"]);
     let for_shell = cuda.kernels().file(tree.write("$(id).cu", "")).fatbin();
     assert_refused(for_shell, BadSetting, &["`$`"]);
 

@@ -128,3 +128,30 @@ fn a_pattern_must_match_a_source_even_if_an_excluded_one() {
         &["marlyn*.cu", "matches no source"],
     );
 }
+
+#[test]
+fn patterns_pass_over_the_directories_above_out_dir() {
+    let tree = Tree::new();
+    let out_dir = "@debug/build/flash-sys-1f/out";
+    let generated = tree.write(&format!("{}/plain.cu", &out_dir[1..]), FILL);
+    let mut kernels = new_run(&tree, &[("OUT_DIR", out_dir)]).kernels();
+    let flash = tree.write("flash.cu", FILL);
+    kernels.files([&generated, &flash]).exclude("debug");
+    kernels.for_files("flash*", |k| k.min_arch(90));
+    assert_eq!(kernels.left_out().unwrap(), [flash]);
+    kernels.for_files("plain.cu", |k| k.min_arch(90));
+    assert_eq!(kernels.left_out().unwrap()[0], generated);
+}
+
+#[test]
+fn a_directory_keeps_its_own_name_where_links_lead_to_it_too() {
+    let tree = Tree::new();
+    let source = tree.write("k/hopper/a.cu", FILL);
+    for link in ["k/alias", "k/latest", "k/newest"] {
+        tree.link(link, "hopper");
+    }
+    let mut kernels = new_run(&tree, &[]).kernels();
+    kernels.dir(tree.path("k"));
+    kernels.for_files("hopper", |k| k.min_arch(90));
+    assert_eq!(kernels.left_out().unwrap(), [source]);
+}

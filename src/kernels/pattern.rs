@@ -1,0 +1,109 @@
+//! The patterns with which `exclude` and `for_files` pick sources.
+
+use std::path::{Path, PathBuf};
+
+use crate::sys::{paths, patterns, words};
+
+/// The end of the path of a source, or of a directory of sources, with `*` for any text in a name.
+#[derive(Clone, Debug)]
+pub(super) struct Pattern {
+    /// One for each name in the path.
+    parts: Vec<String>,
+}
+
+/// A path that is ready for matching. Parsing it costs far more than a match, so that is done once
+/// for all patterns.
+pub(super) struct Names<'a> {
+    /// From the top down.
+    all: Vec<&'a str>,
+    /// How many of the last ones lie below the [`Surroundings`].
+    own: usize,
+}
+
+/// The directories that a build happens to be in. No pattern picks a source by one of them, or else
+/// `debug` would pick all generated sources in one profile, and `flash*` all those of `flash-sys`.
+pub(super) struct Surroundings {
+    pub package: PathBuf,
+    /// The parent of `OUT_DIR`, spelled as the paths of sources are.
+    pub build_dir: PathBuf,
+}
+
+impl Surroundings {
+    pub(super) fn names<'a>(&self, path: &'a Path) -> Names<'a> {
+        let mut all: Vec<&str> = path.ancestors().map(paths::name_of).collect();
+        all.reverse();
+        let shared = shared_depth(path, &self.package).max(shared_depth(path, &self.build_dir));
+        let own = path.components().count() - shared;
+        Names { all, own }
+    }
+}
+
+fn shared_depth(path: &Path, other: &Path) -> usize {
+    let pairs = path.components().zip(other.components());
+    pairs.take_while(|(ours, theirs)| ours == theirs).count()
+}
+
+impl Pattern {
+    pub(super) fn new(text: &str) -> Self {
+        let text = text.replace('\\', "/");
+        let text = text.trim_start_matches("./").trim_end_matches('/');
+        Self {
+            parts: words::owned(text.split('/')),
+        }
+    }
+
+    pub(super) fn text(&self) -> String {
+        self.parts.join("/")
+    }
+
+    /// Whether the path itself matches.
+    pub(super) fn matches(&self, names: &Names) -> bool {
+        self.is_end_of(&names.all)
+    }
+
+    /// Whether the path, or a directory of its own that it lies in, matches.
+    pub(super) fn covers(&self, names: &Names) -> bool {
+        let mut lengths = (1..=names.all.len()).rev().take(names.own);
+        lengths.any(|length| self.is_end_of(&names.all[..length]))
+    }
+
+    fn is_end_of(&self, names: &[&str]) -> bool {
+        let Some(first) = names.len().checked_sub(self.parts.len()) else {
+            return false;
+        };
+        for (index, part) in self.parts.iter().enumerate() {
+            if !patterns::matches(part, names[first + index]) {
+                return false;
+            }
+        }
+        true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_picks_no_source_by_the_place_of_the_build() {
+        let surroundings = Surroundings {
+            package: "/ci/tests/flash-sys".into(),
+            build_dir: "target/debug/build/flash-sys-1f".into(),
+        };
+        let generated = "target/debug/build/flash-sys-1f/out/wide/k.cu";
+        for (path, pattern, expected) in [
+            (generated, "debug", false),
+            (generated, "flash*", false),
+            (generated, "wide", true),
+            (generated, generated, true),
+            ("/ci/tests/common/k.cu", "tests", false),
+            ("/ci/tests/common/k.cu", "tests/common", true),
+            ("ci/tests/k.cu", "ci", true),
+            ("../debug/k.cu", "debug", true),
+        ] {
+            let names = surroundings.names(Path::new(path));
+            let is_picked = Pattern::new(pattern).covers(&names);
+            assert_eq!(is_picked, expected, "{pattern} on {path}");
+        }
+    }
+}
