@@ -135,6 +135,12 @@ fn claim_in<'a>(call: &Call<'a>, output: Output, dir: &Path) -> Result<(Claim<'a
     if let Some(module) = &call.request.module
         && let Some(path) = call.inside_out_dir(module)
     {
+        // The caller answers this as it answers any name that is taken.
+        let is_module = |name: &PathBuf| name.as_os_str().eq_ignore_ascii_case(&path);
+        if names.iter().any(is_module) {
+            let summary = format!("the module {} has the name of a kernel", path.display());
+            return Err(Error::new(ErrorKind::BadSetting, summary));
+        }
         wanted.push(Wanted {
             path,
             recipe: format!("{} {}", output.extension(), call.plan.recipe()),

@@ -90,6 +90,15 @@ fn calls_with_modules_each_embed_their_own_kernel() {
 }
 
 #[test]
+fn a_module_does_not_overwrite_a_kernel_of_its_name() {
+    let tree = Tree::new();
+    let mut kernels = quick(&new_run(&tree, &[]));
+    kernels.file(tree.write("add.cu", FILL)).module("add.ptx");
+    assert_has(&read(&kernels.ptx().unwrap()[0]), &[".entry fill"]);
+    assert_has(&read(tree.path("out/add.ptx")), &["pub const ADD"]);
+}
+
+#[test]
 fn no_call_overwrites_the_file_of_another() {
     let tree = Tree::new();
     let mut kernels = quick(&new_run(&tree, &[]));
