@@ -83,6 +83,11 @@ const KNOWN: &[Known] = &[
         fix: "leave that architecture out of CUDAARCHS, or use the toolkit that is made for it",
     },
     Known {
+        signs: &[&["Undefined reference to", "SM Arch (", "not found in"]],
+        cause: "the code may call into a file that lacks one of the caller's architectures",
+        fix: "compile the file that defines the function for all architectures of its callers",
+    },
+    Known {
         signs: &[&["is not allowed when compiling for multiple GPU"]],
         cause: "a flag or a variable such as NVCC_APPEND_FLAGS adds an architecture, and this \
                 output holds one",

@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-use super::diagnose;
+use super::{diagnose, usage};
 use crate::cargo::Build;
 use crate::cargo::rerun::sources::has_source_extension;
 use crate::error::{Error, ErrorKind, Result};
@@ -75,11 +75,13 @@ pub(super) fn run(
     };
     diagnose::check_free_space(summary, scratch)?;
     let summary = format!("{summary} ({ending})");
+    // We asked for the kernels' figures, and those of cudadevrt alone would bury the errors.
+    let (messages, _) = usage::parse(&log);
     Err(diagnose::report(
         build,
         &summary,
         &command_line(command),
-        &log,
+        &messages,
     ))
 }
 

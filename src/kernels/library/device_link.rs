@@ -87,6 +87,14 @@ impl DeviceLink {
         }
     }
 
+    /// The architecture of all machine code, if there is just one. `nvlink` does not name it then.
+    pub(super) fn only_arch(&self) -> Option<String> {
+        let [arch] = self.archs.as_slice() else {
+            return None;
+        };
+        Some(format!("sm_{}", arch.name()))
+    }
+
     /// Writes `product`, and gives what `nvlink` printed.
     pub(super) fn run(
         &self,

@@ -61,7 +61,12 @@ impl Library<'_> {
 
         if let Some(device_link) = self.device_link {
             let printed = fs::read_to_string(&link_log).unwrap_or_default();
-            let (messages, kernels) = usage::parse(&printed);
+            let (messages, mut kernels) = usage::parse(&printed);
+            if let Some(arch) = device_link.only_arch() {
+                for kernel in &mut kernels {
+                    kernel.arch.clone_from(&arch);
+                }
+            }
             let name = Path::new(paths::name_of(archive));
             call.log.warnings(&call.build.cargo, &messages);
             call.log.usage(name, &kernels, device_link.reporter());

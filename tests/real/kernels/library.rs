@@ -54,7 +54,7 @@ fn device_code_calls_across_files_and_lto_inlines_it() {
         assert_has(&ptx, &[".target sm_80", ".entry _Z3usePi"]);
         assert_has(
             &read(tree.path("out/cuda-build/usage.txt")),
-            &["libcalls.a: _Z3usePi"],
+            &["sm_80     libcalls.a: _Z3usePi"],
         );
     }
 }
@@ -68,6 +68,18 @@ fn a_call_across_files_asks_for_relocatable_code() {
     let report = ["Unresolved extern function", "relocatable(true)"];
     assert_refused(refused, CompilerFailed, &report);
     assert_eq!(linked(&cuda), "");
+}
+
+#[test]
+fn a_failed_device_link_shows_its_errors_and_no_figures() {
+    let tree = Tree::new();
+    calls_across_files(&tree);
+    let mut kernels = new_run(&tree, &[]).kernels();
+    kernels.dir(tree.path("k")).relocatable(true);
+    kernels.for_files("twice.cu", |k| k.archs([90]));
+    let report = kernels.compile("calls").unwrap_err().to_string();
+    assert_has(&report, &["_Z5twicei", "all architectures of its callers"]);
+    assert!(!report.contains("nvlink info"), "{report}");
 }
 
 #[test]
