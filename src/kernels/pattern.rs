@@ -1,5 +1,6 @@
 //! The patterns with which `exclude` and `for_files` pick sources.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use crate::sys::{paths, patterns, words};
@@ -11,9 +12,14 @@ pub(super) struct Pattern {
     parts: Vec<String>,
 }
 
-/// A path that is ready for matching. Parsing it costs far more than a match, so that is done once
-/// for all patterns.
-pub(super) struct Names<'a> {
+/// A path to match. Parsing it costs far more than a match, so that is done for the first pattern.
+pub(super) struct Candidate<'a> {
+    path: &'a Path,
+    surroundings: &'a Surroundings,
+    names: OnceCell<Names<'a>>,
+}
+
+struct Names<'a> {
     /// From the top down.
     all: Vec<&'a str>,
     /// How many of the last ones lie below the [`Surroundings`].
@@ -29,12 +35,27 @@ pub(super) struct Surroundings {
 }
 
 impl Surroundings {
-    pub(super) fn names<'a>(&self, path: &'a Path) -> Names<'a> {
+    pub(super) fn candidate<'a>(&'a self, path: &'a Path) -> Candidate<'a> {
+        Candidate {
+            path,
+            surroundings: self,
+            names: OnceCell::new(),
+        }
+    }
+
+    fn names<'a>(&self, path: &'a Path) -> Names<'a> {
         let mut all: Vec<&str> = path.ancestors().map(paths::name_of).collect();
         all.reverse();
         let shared = shared_depth(path, &self.package).max(shared_depth(path, &self.build_dir));
         let own = path.components().count() - shared;
         Names { all, own }
+    }
+}
+
+impl<'a> Candidate<'a> {
+    fn names(&self) -> &Names<'a> {
+        self.names
+            .get_or_init(|| self.surroundings.names(self.path))
     }
 }
 
@@ -57,12 +78,13 @@ impl Pattern {
     }
 
     /// Whether the path itself matches.
-    pub(super) fn matches(&self, names: &Names) -> bool {
-        self.is_end_of(&names.all)
+    pub(super) fn matches(&self, candidate: &Candidate) -> bool {
+        self.is_end_of(&candidate.names().all)
     }
 
     /// Whether the path, or a directory of its own that it lies in, matches.
-    pub(super) fn covers(&self, names: &Names) -> bool {
+    pub(super) fn covers(&self, candidate: &Candidate) -> bool {
+        let names = candidate.names();
         let mut lengths = (1..=names.all.len()).rev().take(names.own);
         lengths.any(|length| self.is_end_of(&names.all[..length]))
     }
@@ -101,8 +123,8 @@ mod tests {
             ("ci/tests/k.cu", "ci", true),
             ("../debug/k.cu", "debug", true),
         ] {
-            let names = surroundings.names(Path::new(path));
-            let is_picked = Pattern::new(pattern).covers(&names);
+            let candidate = surroundings.candidate(Path::new(path));
+            let is_picked = Pattern::new(pattern).covers(&candidate);
             assert_eq!(is_picked, expected, "{pattern} on {path}");
         }
     }

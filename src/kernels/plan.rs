@@ -71,9 +71,9 @@ impl Plan {
         // By the indexes of the rules that apply. `None` is for sources that are left out.
         let mut groups: HashMap<Vec<usize>, Option<usize>> = HashMap::new();
         for path in sources.files {
-            let names = surroundings.names(&path);
+            let candidate = surroundings.candidate(&path);
             let mut rules: Vec<usize> = (0..request.rules.len()).collect();
-            rules.retain(|&index| request.rules[index].pattern.covers(&names));
+            rules.retain(|&index| request.rules[index].pattern.covers(&candidate));
             if !groups.contains_key(&rules) {
                 let mut settings = common.clone();
                 for &index in &rules {
@@ -159,8 +159,8 @@ fn check_each_picks_something(
         if unmatched.is_empty() {
             break;
         }
-        let names = surroundings.names(path);
-        unmatched.retain(|rule| !rule.pattern.covers(&names));
+        let candidate = surroundings.candidate(path);
+        unmatched.retain(|rule| !rule.pattern.covers(&candidate));
     }
     let Some(rule) = unmatched.first() else {
         return Ok(());

@@ -78,8 +78,12 @@ impl Selection {
         let mut sources = Sources::default();
         for file in &self.files {
             let file = portable(file);
-            let names = surroundings.names(&file);
-            if self.excluded.iter().any(|pattern| pattern.covers(&names)) {
+            let candidate = surroundings.candidate(&file);
+            if self
+                .excluded
+                .iter()
+                .any(|pattern| pattern.covers(&candidate))
+            {
                 sources.excluded.push(file);
             } else {
                 check_exists(&file, "source")?;
@@ -94,7 +98,10 @@ impl Selection {
         }
 
         let mut seen = HashSet::new();
-        sources.files.retain(|file| seen.insert(file.clone()));
+        // The paths are tidy, and their text is much cheaper to hash than their parts.
+        sources
+            .files
+            .retain(|file| seen.insert(file.as_os_str().to_owned()));
         for file in &sources.files {
             paths::text(file)?;
         }
@@ -127,8 +134,12 @@ impl Selection {
                 if paths::name_of(&path).starts_with('.') {
                     continue;
                 }
-                let names = surroundings.names(&path);
-                if self.excluded.iter().any(|pattern| pattern.matches(&names)) {
+                let candidate = surroundings.candidate(&path);
+                if self
+                    .excluded
+                    .iter()
+                    .any(|pattern| pattern.matches(&candidate))
+                {
                     sources.excluded.push(path);
                 } else if is_cuda_file(&path) {
                     sources.files.push(portable(&path));

@@ -43,7 +43,7 @@ fn with_length(hash: u64, length: usize) -> Digest {
 }
 
 pub(super) fn to_bytes(digests: &[Digest]) -> Vec<u8> {
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(size_of_val(digests));
     for digest in digests {
         bytes.extend_from_slice(&digest.to_le_bytes());
     }

@@ -1,6 +1,6 @@
 //! What is at a path now. Digests are remembered, so that an unchanged file is not read again.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::ffi::CStr;
 use std::fs::{self, File, Metadata};
 use std::path::Path;
@@ -83,27 +83,29 @@ struct Known {
 
 #[derive(Default)]
 pub(in crate::kernels) struct Disk {
-    known: Mutex<HashMap<String, Known>>,
+    /// In an unoptimised build script, comparing long paths is much cheaper than hashing them.
+    known: Mutex<BTreeMap<String, Known>>,
 }
 
 impl Disk {
     /// Reads what [`to_bytes`](Self::to_bytes) wrote.
     pub(super) fn from_bytes(mut bytes: &[u8]) -> Self {
-        let mut known = HashMap::new();
+        let mut known = Vec::new();
         while let Some(stamp) = digest::take(&mut bytes)
             && let Some(digest) = digest::take(&mut bytes)
             && let Ok(path) = CStr::from_bytes_until_nul(bytes)
+            && let Ok(path) = path.to_str()
         {
             let entry = Known {
                 stamp,
                 digest,
                 is_new: false,
             };
-            known.insert(path.to_string_lossy().into_owned(), entry);
-            bytes = &bytes[path.count_bytes() + 1..];
+            known.push((path.to_owned(), entry));
+            bytes = &bytes[path.len() + 1..];
         }
         Self {
-            known: Mutex::new(known),
+            known: Mutex::new(BTreeMap::from_iter(known)),
         }
     }
 

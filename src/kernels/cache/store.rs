@@ -56,6 +56,8 @@ impl Kind {
 pub(super) struct Entry {
     /// Positioned at the content.
     pub file: File,
+    /// That of the content.
+    length: u64,
     /// The digest that the content must have.
     pub digest: Digest,
 }
@@ -138,7 +140,8 @@ impl Store {
         let mut file = File::open(&path).ok()?;
         let mut digest = [0; size_of::<Digest>()];
         file.read_exact(&mut digest).ok()?;
-        let last_use = file.metadata().ok()?.modified().ok()?;
+        let metadata = file.metadata().ok()?;
+        let last_use = metadata.modified().ok()?;
         if last_use.elapsed().is_ok_and(|age| age > USE_PRECISION)
             && let Ok(writable) = File::options().write(true).open(&path)
         {
@@ -146,14 +149,15 @@ impl Store {
         }
         Some(Entry {
             file,
+            length: metadata.len().checked_sub(digest.len() as u64)?,
             digest: Digest::from_le_bytes(digest),
         })
     }
 
     pub(in crate::kernels) fn read(&self, key: Digest, kind: Kind) -> Option<Vec<u8>> {
         let mut entry = self.entry(key, kind)?;
-        let mut content = Vec::new();
-        entry.file.read_to_end(&mut content).ok()?;
+        let mut content = vec![0; usize::try_from(entry.length).ok()?];
+        entry.file.read_exact(&mut content).ok()?;
         (digest::of_content(&content) == entry.digest).then_some(content)
     }
 

@@ -73,6 +73,8 @@ pub(super) struct Updater<'a> {
     build: &'a Build,
     cache: &'a Cache,
     backend: Backend,
+    /// The crate asked for the kernels' figures itself, so they stay among the messages.
+    is_usage_wanted: bool,
     key: Digest,
     /// Those of the programs and option files, from before they went into the key.
     stamps: Vec<Option<Stamp>>,
@@ -126,6 +128,7 @@ impl<'a> Updater<'a> {
             created: SystemTime::now(),
             stamps: stamps_of(&backend),
             key: key_of(build, cache, &backend)?,
+            is_usage_wanted: matches!(&backend, Backend::Nvcc(nvcc) if nvcc.is_usage_wanted()),
             backend,
             quick_check: QuickCheck::new(build, cache),
             sources: Mutex::default(),
@@ -213,7 +216,7 @@ impl<'a> Updater<'a> {
 
     fn outcome(&self, update: Update) -> Outcome {
         let (mut messages, kernels) = usage::parse(&update.log);
-        if matches!(&self.backend, Backend::Nvcc(nvcc) if nvcc.is_usage_wanted()) {
+        if self.is_usage_wanted {
             messages = update.log;
         }
         Outcome {
