@@ -65,21 +65,34 @@ pub fn own_folder() -> Outcome<PathBuf> {
     Ok(folder.to_owned())
 }
 
-/// Fails unless the process has libraries whose names start like these, all from beside the program.
-/// A bundle that lacks a file could otherwise work by luck, with the machine's copy.
-pub fn loaded_from_own_folder(starts: &[&str]) -> Outcome {
-    let folder = own_folder()?;
-    let mut is_any_loaded = false;
+/// The libraries in this process whose names start like this.
+pub fn loaded_libraries(start: &str) -> Outcome<Vec<PathBuf>> {
+    let mut libraries = Vec::new();
     for mapping in std::fs::read_to_string("/proc/self/maps")?.lines() {
-        let Some(start) = mapping.find('/') else {
+        let Some(slash) = mapping.find('/') else {
             continue;
         };
-        let path = Path::new(&mapping[start..]);
+        let path = Path::new(&mapping[slash..]);
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        if starts.iter().any(|start| name.starts_with(start)) {
-            expect(&name, path.parent(), Some(&folder))?;
-            is_any_loaded = true;
+        if name.starts_with(start) {
+            libraries.push(path.to_owned());
         }
     }
-    expect("a library is loaded", is_any_loaded, true)
+    libraries.dedup();
+    Ok(libraries)
+}
+
+/// Fails unless the process has libraries whose names start like these, all from the program's
+/// folder. A bundle that lacks a file could otherwise work by luck, with the machine's copy.
+pub fn loaded_from_own_folder(starts: &[&str]) -> Outcome {
+    let folder = own_folder()?;
+    let mut libraries = Vec::new();
+    for start in starts {
+        libraries.extend(loaded_libraries(start)?);
+    }
+    for library in &libraries {
+        let what = format!("the folder of {}", library.display());
+        expect(&what, library.parent(), Some(&folder))?;
+    }
+    expect("a library is loaded", !libraries.is_empty(), true)
 }
