@@ -1,9 +1,5 @@
 //! Loads NVRTC so that it works.
 
-use std::ffi::c_int;
-
-use semver::Version;
-
 use super::Opened;
 
 /// NVRTC opens its built-ins by name, and the copy in the wheels has no run path to find them with.
@@ -20,7 +16,10 @@ pub(crate) fn open(path: &std::path::Path) -> crate::error::Result<Opened> {
     Ok(nvrtc)
 }
 
-pub(crate) fn version(nvrtc: &Opened) -> Option<Version> {
+#[cfg(feature = "runtime")]
+pub(crate) fn version(nvrtc: &Opened) -> Option<semver::Version> {
+    use std::ffi::c_int;
+
     type GetVersion = unsafe extern "C" fn(*mut c_int, *mut c_int) -> c_int;
     let (mut major, mut minor) = (0, 0);
     // SAFETY: the signature is that of nvrtc.h, and the pointers are to live integers.
@@ -31,7 +30,7 @@ pub(crate) fn version(nvrtc: &Opened) -> Option<Version> {
     if status != 0 || major == 0 {
         return None;
     }
-    Some(Version::new(
+    Some(semver::Version::new(
         major.try_into().ok()?,
         minor.try_into().ok()?,
         0,

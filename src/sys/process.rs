@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io::{self, Read};
 use std::process::{Command, Stdio};
-use std::sync::Mutex;
+use std::sync::{Mutex, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -33,22 +33,23 @@ pub(crate) fn ask(mut command: Command, limit: Duration) -> io::Result<Answer> {
     // The command holds the pipe's writing end, which would keep the reader waiting.
     drop(command);
 
-    let reading = thread::spawn(move || {
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || {
         let mut output = Vec::new();
         let _ = reader.take(OUTPUT_LIMIT).read_to_end(&mut output);
-        output
+        sender.send(output)
     });
-    while Instant::now() < deadline {
-        if reading.is_finished()
-            && let Some(status) = child.try_wait()?
-        {
-            let output = reading.join().unwrap_or_default();
-            return Ok(Answer {
-                succeeded: status.success(),
-                text: String::from_utf8_lossy(&output).into_owned(),
-            });
+    // A program ends just after it closes its output, so this loop is short unless it hangs.
+    if let Ok(output) = receiver.recv_timeout(limit) {
+        while Instant::now() < deadline {
+            if let Some(status) = child.try_wait()? {
+                return Ok(Answer {
+                    succeeded: status.success(),
+                    text: String::from_utf8_lossy(&output).into_owned(),
+                });
+            }
+            thread::sleep(POLL_INTERVAL);
         }
-        thread::sleep(POLL_INTERVAL);
     }
     child.kill()?;
     child.wait()?;
