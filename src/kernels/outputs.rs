@@ -4,7 +4,7 @@
 //! Instead a run starts by moving all of the last run's outputs aside, and each call moves its own
 //! back. What nobody asks for is deleted when the next run starts.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -47,7 +47,7 @@ struct Entry {
 pub(super) struct Outputs {
     out_dir: PathBuf,
     /// By [`key`].
-    entries: Mutex<BTreeMap<String, Entry>>,
+    entries: Mutex<HashMap<String, Entry>>,
 }
 
 /// Case does not tell files apart, as it does not on all file systems.
@@ -166,7 +166,7 @@ impl Outputs {
         Ok(())
     }
 
-    fn save(&self, entries: &BTreeMap<String, Entry>) -> Result<()> {
+    fn save(&self, entries: &HashMap<String, Entry>) -> Result<()> {
         let mut lines = String::new();
         for entry in entries.values() {
             let stamp = entry.stamp.as_deref().unwrap_or(NO_STAMP);

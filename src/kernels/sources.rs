@@ -111,10 +111,11 @@ impl Selection {
     fn walk(&self, build: &Build, top: &Path, sources: &mut Sources) -> Result<()> {
         let target_dir = build.cargo.target_dir().map(paths::resolved);
         let surroundings = surroundings(build);
-        let mut pending = BTreeSet::from([Pending {
+        let mut pending = BTreeSet::new();
+        pending.insert(Pending {
             is_link: false,
             dir: portable(top),
-        }]);
+        });
         // Links may lead in a circle.
         let mut seen = HashSet::new();
         let mut entry_count = 0;

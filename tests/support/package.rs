@@ -17,7 +17,7 @@ pub(crate) fn target_dir() -> PathBuf {
 
 /// Our line in a manifest. One set of features for all keeps Cargo from building several.
 pub(crate) fn dependency() -> String {
-    format!("cuda-build = {{ path = {CHECKOUT:?}, features = ['bindgen', 'kernels'] }}")
+    format!("cuda-build = {{ path = {CHECKOUT:?}, features = ['bindgen', 'cc', 'kernels'] }}")
 }
 
 pub(crate) fn runtime_dependency() -> String {

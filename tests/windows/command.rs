@@ -26,7 +26,7 @@ fn find_and_list_give_windows_paths() {
     assert_has(&list.to_string(), &[&root]);
 }
 
-/// This is how `cargo install --features cli` builds it, without the `cc` crate.
+/// This is how `cargo install --features cli` builds it, without `kernels`.
 #[test]
 fn the_doctor_finds_visual_studio_with_the_cli_feature_alone() {
     let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cli-only.exe");

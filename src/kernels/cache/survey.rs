@@ -67,7 +67,8 @@ impl Survey<'_> {
     pub(in crate::kernels) fn take(&self, source: &str, reported: &BTreeSet<String>) -> Findings {
         let mut notebook = Notebook::new(self.cache, self.dirs);
         let source = notebook.shortened(Path::new(source));
-        let mut own = BTreeMap::from([(source.clone(), source.as_str())]);
+        let mut own = BTreeMap::new();
+        own.insert(source.clone(), source.as_str());
         let mut installed = BTreeSet::new();
         for spelling in reported {
             let mut file = notebook.shortened(Path::new(spelling));

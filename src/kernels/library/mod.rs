@@ -1,5 +1,6 @@
 //! The call that makes a static library of the sources, and links it.
 
+mod archiver;
 mod coff;
 mod device_libraries;
 mod device_link;
@@ -66,6 +67,7 @@ pub(super) fn make(call: &Call, runner: &mut Runner, name: &str) -> Result<()> {
     if !objects.is_empty() {
         let library = Library {
             name,
+            nvcc: &nvcc,
             objects: &objects,
             device_link: device_link.as_ref(),
         };

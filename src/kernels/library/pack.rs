@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use super::device_link::DeviceLink;
-use super::private_runtime;
+use super::{archiver, private_runtime};
 use crate::cargo::Build;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernels::backend::usage;
@@ -16,6 +16,7 @@ use crate::kernels::call::Call;
 use crate::kernels::jobs::Runner;
 use crate::object;
 use crate::sys::{files, paths};
+use crate::toolchain::Nvcc;
 
 /// Host code reaches its data by signed 32-bit offsets, and the device code lies in between.
 const DEVICE_CODE_LIMIT: u64 = 1 << 31;
@@ -26,6 +27,7 @@ const DEVICE_CODE_SECTIONS: [&str; 2] = [".nv_fatbin", "__nv_relfatbin"];
 /// What a library is made of.
 pub(super) struct Library<'a> {
     pub name: &'a str,
+    pub nvcc: &'a Nvcc,
     pub objects: &'a [PathBuf],
     pub device_link: Option<&'a DeviceLink>,
 }
@@ -79,7 +81,7 @@ impl Library<'_> {
         let version = env!("CARGO_PKG_VERSION");
         let mut description = format!("{version} {} {}", build.cx.target.triple, self.name);
         for name in ["AR", "ARFLAGS", "OBJCOPY"] {
-            let value = build.cx.setting(name).map(|setting| setting.value);
+            let value = archiver::setting(&build.cx, name).map(|setting| setting.value);
             description += &format!(" {value:?}");
         }
         let mut inputs = self.objects.to_vec();
@@ -111,7 +113,8 @@ impl Library<'_> {
             members = private_runtime::members(build, &parts, stop)?;
         }
         self.check_size(build, &members)?;
-        let archive = self.archive(build, &members, scratch)?;
+        let archive = scratch.join(build.cx.target.archive_name(self.name));
+        archiver::pack(build, self.nvcc, &members, &archive, stop)?;
         Ok(Packed { archive, printed })
     }
 
@@ -136,31 +139,6 @@ impl Library<'_> {
             .help("name fewer architectures in CUDAARCHS")
             .help("compress the code with `.flag(\"-Xfatbin=-compress-all\")`");
         build.cx.refuse(error)
-    }
-
-    fn archive(&self, build: &Build, members: &[PathBuf], scratch: &Path) -> Result<PathBuf> {
-        let remedy = if build.cx.target.is_windows() {
-            "install Visual Studio's C++ build tools, or name an archiver in AR"
-        } else {
-            "install binutils, or name an archiver in AR"
-        };
-        let mut archiver = cc::Build::new();
-        archiver
-            .target(&build.cx.target.triple)
-            .host(&build.cx.host.triple)
-            .opt_level(3)
-            .debug(false)
-            .out_dir(scratch)
-            .cargo_metadata(false);
-        archiver
-            .try_create_archive(self.name, members)
-            .map_err(|cause| {
-                let summary = format!("cannot pack the library {}", self.name);
-                Error::new(ErrorKind::CompilerFailed, summary)
-                    .note(cause.to_string())
-                    .help(remedy)
-            })?;
-        Ok(scratch.join(build.cx.target.archive_name(self.name)))
     }
 }
 

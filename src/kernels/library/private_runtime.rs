@@ -16,7 +16,7 @@ use crate::cargo::Build;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernels::backend;
 use crate::object;
-use crate::sys::{files, paths, process, short_hash};
+use crate::sys::{files, paths, short_hash};
 use crate::toolchain::Nvcc;
 
 /// The device link defines a function that starts so for each object, which that object calls.
@@ -89,12 +89,7 @@ fn objcopy_path(build: &Build, nvcc: &Nvcc) -> Result<PathBuf> {
     if let Some(setting) = build.cx.setting("OBJCOPY") {
         return Ok(setting.value.into());
     }
-    let mut compiler = nvcc.tool(build, &nvcc.host.path);
-    compiler.arg("-print-prog-name=objcopy");
-    Ok(process::ask(compiler, process::PATIENCE)?
-        .text
-        .trim()
-        .into())
+    nvcc.host.binary_tool(build, "objcopy")
 }
 
 /// For COFF, where no linker merges objects: the symbols get names that only this library has.

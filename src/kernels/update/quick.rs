@@ -1,6 +1,6 @@
 //! The quick check, which says "certainly unchanged" or nothing, and the records that it reads.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
@@ -44,7 +44,7 @@ pub(super) struct QuickCheck<'a> {
     /// Sources share snapshots, and each is checked once.
     checked: Mutex<HashMap<Digest, Checked>>,
     /// The snapshots that the present outputs rest on.
-    used: Mutex<BTreeMap<Digest, Arc<Snapshot>>>,
+    used: Mutex<HashMap<Digest, Arc<Snapshot>>>,
 }
 
 impl<'a> QuickCheck<'a> {

@@ -8,6 +8,7 @@ use std::process::Command;
 use semver::Version;
 
 use crate::cargo::Build;
+use crate::error::Result;
 use crate::target::Target;
 
 /// With these defined, `crt/host_config.h` judges the compiler as it does under `nvcc`.
@@ -56,6 +57,13 @@ impl HostCompiler {
         command.args(&self.flags);
         command.envs(self.environment.iter().cloned());
         command
+    }
+
+    /// The program of binutils, such as `ar`, that gcc or clang would use for its target.
+    pub(crate) fn binary_tool(&self, build: &Build, name: &str) -> Result<PathBuf> {
+        let mut command = self.command(build);
+        command.arg(format!("-print-prog-name={name}"));
+        Ok(build.answers.ask(command)?.text.trim().into())
     }
 }
 

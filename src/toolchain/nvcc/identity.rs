@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use xxhash_rust::xxh3::xxh3_128;
+use xxhash_rust::xxh64::xxh64;
 
 use crate::cargo::{Build, rerun};
 use crate::error::{Error, Result};
@@ -68,7 +68,7 @@ fn samples_of(path: &Path) -> io::Result<Vec<u8>> {
 /// Tells a compiler's programs apart without reading their hundreds of megabytes, and without their
 /// times, which every reinstallation changes.
 pub(crate) fn program_digest(path: &Path) -> u128 {
-    xxh3_128(&samples_of(path).unwrap_or_default())
+    xxh64(&samples_of(path).unwrap_or_default(), 0).into()
 }
 
 fn programs(build: &Build, host: &HostCompiler) -> Vec<PathBuf> {

@@ -9,11 +9,12 @@ mod program;
 mod variables;
 mod wrapper;
 
-pub(super) use arguments::{
-    host_choice, host_needs, keep_arguments, passed, preprocessor_arguments,
-};
+pub(super) use arguments::host_needs;
+#[cfg(feature = "cc")]
+pub(super) use arguments::{host_choice, keep_arguments, passed, preprocessor_arguments};
 #[cfg(feature = "kernels")]
 pub(crate) use identity::program_digest;
 pub(crate) use program::Nvcc;
+#[cfg(feature = "cc")]
 pub(super) use variables::Variables;
 pub(super) use wrapper::find_wrapper;

@@ -162,3 +162,29 @@ fn too_much_device_code_is_refused_before_the_link() {
         &["2048 MiB of device code", "CUDAARCHS"],
     );
 }
+
+#[test]
+fn the_archiver_is_the_one_that_a_variable_names() {
+    let tree = Tree::new();
+    let log = tree.text("archiver.log");
+    let archiver = tree.script("my ar", &format!("echo \"$@\" >> '{log}'; exec ar \"$@\""));
+    let source = tree.write("k.cu", "__global__ void k() {}");
+    let compile = |variable: &str, value: &str| {
+        let variables = [(variable, value), ("ARFLAGS", "--target=elf64-x86-64")];
+        let mut kernels = tree.real("wheels-13.0", &variables).kernels();
+        kernels.file(&source).archs([80]).compile("k")
+    };
+    compile("HOST_AR", archiver.to_str().unwrap()).unwrap();
+    assert_has(
+        &std::fs::read_to_string(&log).unwrap(),
+        &["--target=elf64-x86-64 cqD"],
+    );
+    let index = succeed(clean_command("nm").arg("-s").arg(tree.path("out/libk.a")));
+    assert_has(&index, &["Archive index", "_Z1kv in "]);
+    let failed = compile("AR", "no-such-ar");
+    assert_refused(
+        failed,
+        cuda_build::ErrorKind::CompilerFailed,
+        &["no-such-ar", "in AR"],
+    );
+}
