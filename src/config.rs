@@ -148,8 +148,8 @@ impl Config {
         choice::allowed(&cx, self.root.as_deref()).unwrap_or_default()
     }
 
-    /// Links the driver library: with the toolkit's help if there is a toolkit, and else against the
-    /// installed driver.
+    /// Links the driver library: with the toolkit's help if there is a toolkit, and else against
+    /// the installed driver.
     ///
     /// # Errors
     /// There is neither a toolkit nor a driver, or as for [`probe_optional`](Self::probe_optional).
@@ -173,7 +173,8 @@ impl Config {
         (cx.with_recorder(cargo.clone()), cargo)
     }
 
-    /// A script that makes no kernels this time must not leave those of its last run to be embedded.
+    /// A script that makes no kernels this time must not leave those of its last run to be
+    /// embedded.
     #[cfg(feature = "kernels")]
     fn clear_old_kernels(&self, cargo: &Arc<Cargo>) -> Result<()> {
         // A test program sees `OUT_DIR` too, and must leave it alone.

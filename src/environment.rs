@@ -253,7 +253,8 @@ impl Context {
         names.find_map(|name| self.var_even_if_empty(&name))
     }
 
-    /// Reads a setting that must be one of two groups of words, and tells whether it is in the first.
+    /// Reads a setting that must be one of two groups of words, and tells whether it is in the
+    /// first.
     pub(crate) fn choice(&self, name: &str, yes: &[&str], no: &[&str]) -> Result<Option<bool>> {
         let Some(setting) = self.setting(name) else {
             return Ok(None);

@@ -82,7 +82,8 @@ impl Error {
         self
     }
 
-    /// Sets the error that [`source`](std::error::Error::source) gives. The report does not print it.
+    /// Sets the error that [`source`](std::error::Error::source) gives.
+    /// The report does not print it.
     #[must_use]
     pub fn with_source(mut self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
         self.0.source = Some(Arc::new(source));

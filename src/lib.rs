@@ -9,7 +9,8 @@
 //! }
 //! ```
 //!
-//! [`Config`] states what a crate needs, and [`Toolkit`] does the rest. Every [`Error`] is a report with a fix.
+//! [`Config`] states what a crate needs, and [`Toolkit`] does the rest.
+//! Every [`Error`] is a report with a fix.
 //!
 //! | feature | adds |
 //! |---|---|

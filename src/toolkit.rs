@@ -1,4 +1,5 @@
-//! The toolkit that a probe found. Each method here only hands over to the module that does the work.
+//! The toolkit that a probe found. Each method here only hands over to the module that does the
+//! work.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -35,7 +36,8 @@ pub struct Toolkit {
 impl Toolkit {
     /// The release that `cuda.h` states, with a patch of 0.
     ///
-    /// Without headers it is what the runtime library's name tells, and 0.0.0 if that tells nothing.
+    /// Without headers it is what the runtime library's name tells, and 0.0.0 if that tells
+    /// nothing.
     pub fn version(&self) -> &Version {
         self.build.version()
     }
@@ -200,8 +202,9 @@ impl Toolkit {
 impl Toolkit {
     /// Links libraries and all that they need.
     ///
-    /// `CUDA_BUILD_LINK` picks `static` or `dynamic` for those that have both forms. Unset, `cudart`
-    /// is static and the rest are shared. The driver's libraries link with no driver installed.
+    /// `CUDA_BUILD_LINK` picks `static` or `dynamic` for those that have both forms.
+    /// Unset, `cudart` is static and the rest are shared.
+    /// The driver's libraries link with no driver installed.
     ///
     /// # Errors
     /// A name is unknown, a library is missing or unfit, or the program could not start.
@@ -334,7 +337,8 @@ impl Toolkit {
         Kernels::new(Arc::clone(&self.build))
     }
 
-    /// The `-D` definitions that make CMake use this toolkit and the host compiler that we would use.
+    /// The `-D` definitions that make CMake use this toolkit and the host compiler that we would
+    /// use.
     /// Architectures are among them only if a variable such as `CUDAARCHS` names them.
     ///
     /// ```no_run
@@ -353,8 +357,8 @@ impl Toolkit {
         toolchain::cmake::defines(&self.build, driver_stub.as_deref())
     }
 
-    /// Makes a plain `cc::Build` compile CUDA with this toolkit's `nvcc`, host compiler, headers and
-    /// architectures, and links the runtime.
+    /// Makes a plain `cc::Build` compile CUDA with this toolkit's `nvcc`, host compiler, headers
+    /// and architectures, and links the runtime.
     ///
     /// # Errors
     /// As for [`cmake_defines`](Self::cmake_defines) and [`link`](Self::link).
@@ -374,11 +378,12 @@ impl Toolkit {
     /// A [`bindgen::Builder`] for the named [header sets](catalog::header_sets).
     /// Add your header and generate.
     ///
-    /// - Only the items of the named sets and of your own package are generated, with the types that
-    ///   they use.
-    /// - Enums are newtypes with constants, so a value from a newer library is no undefined behaviour.
-    /// - A function that a macro sends to a versioned symbol, as `cuMemAlloc` to `cuMemAlloc_v2`, has
-    ///   the macro's name.
+    /// - Only the items of the named sets and of your own package are generated, with the types
+    ///   that they use.
+    /// - Enums are newtypes with constants, so a value from a newer library is no undefined
+    ///   behaviour.
+    /// - A function that a macro sends to a versioned symbol, as `cuMemAlloc` to `cuMemAlloc_v2`,
+    ///   has the macro's name.
     /// - Comments are plain text, and never become doctests.
     /// - The script reruns when one of your own headers changes.
     ///

@@ -68,7 +68,8 @@ fn set_reached(batch: &mut Batch, thresholds: &[Threshold], version: &Version) {
     }
 }
 
-/// Tells rustc which cfgs exist, so that code behind them draws no warning, with or without a toolkit.
+/// Tells rustc which cfgs exist, so that code behind them draws no warning, with or without a
+/// toolkit.
 pub(crate) fn declarations(found: Option<&Version>) -> Batch {
     let mut batch = Batch::default();
     declare(&mut batch, &toolkit_thresholds(found), &nvrtc::CFGS);

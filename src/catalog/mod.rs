@@ -52,7 +52,8 @@ pub fn dynamic_libs() -> impl Iterator<Item = &'static str> {
         .map(|library| library.name)
 }
 
-/// The names that [`Toolkit::static_lib`](crate::Toolkit::static_lib) takes. Each may also end in `_static`.
+/// The names that [`Toolkit::static_lib`](crate::Toolkit::static_lib) takes.
+/// Each may also end in `_static`.
 pub fn static_libs() -> impl Iterator<Item = &'static str> {
     LIBRARIES
         .iter()
@@ -60,7 +61,8 @@ pub fn static_libs() -> impl Iterator<Item = &'static str> {
         .map(|library| library.name)
 }
 
-/// The names that [`Toolkit::header_dir`](crate::Toolkit::header_dir) takes, besides those of libraries.
+/// The names that [`Toolkit::header_dir`](crate::Toolkit::header_dir) takes, besides those of
+/// libraries.
 pub fn header_sets() -> impl Iterator<Item = &'static str> {
     PRODUCTS
         .iter()

@@ -104,7 +104,8 @@ impl Product {
         }
     }
 
-    /// Whether the product is numbered like the toolkit. The math libraries and add-ons count on their own.
+    /// Whether the product is numbered like the toolkit.
+    /// The math libraries and add-ons count on their own.
     pub(crate) fn follows_release(&self) -> bool {
         self.origin != Origin::AddOn
             && self.version.is_none()

@@ -100,7 +100,8 @@ fn dir_of_foreign_cudart(cx: &Context, root: &Path) -> Option<PathBuf> {
         .find(holds_it)
 }
 
-/// The wheels for CUDA 11 and 12 unpack into the same directories, and only 12 has static libraries.
+/// The wheels for CUDA 11 and 12 unpack into the same directories, and only 12 has static
+/// libraries.
 /// With the headers of 11 on top, a program would get those of 12.
 fn overwritten_wheels(installation: &Installation) -> Option<Error> {
     let older = installation.version()?.major;

@@ -37,7 +37,8 @@ fn in_variable(cx: &Context, name: &str) -> Step {
     step(places, &FoundVia::Variable(setting.name))
 }
 
-/// On Windows a path such as `/usr/local/cuda` lies on the current drive, where any user may create it.
+/// On Windows a path such as `/usr/local/cuda` lies on the current drive, where any user may create
+/// it.
 fn in_unix_prefix(cx: &Context, pattern: &str, via: &FoundVia) -> Step {
     if cx.host.is_windows() {
         return Step::new();

@@ -231,7 +231,8 @@ impl Installation {
         }
     }
 
-    /// The record of a product's package, by a path that vanishes when a link to the root is switched.
+    /// The record of a product's package, by a path that vanishes when a link to the root is
+    /// switched.
     pub(crate) fn package_record(&self, product: &Product) -> Option<PathBuf> {
         let record = &self.package(product)?.record;
         if self.prefix.path != self.prefix.real

@@ -7,7 +7,8 @@ use super::layouts::{INSTALLER, LAYOUTS};
 use crate::environment::Context;
 use crate::sys::{paths, patterns};
 
-/// Who installed the files. That decides where their versions are recorded and how more are installed.
+/// Who installed the files. That decides where their versions are recorded and how more are
+/// installed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Packaging {
     /// One directory for all wheels of a major, from CUDA 13 on.

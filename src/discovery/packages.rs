@@ -105,7 +105,8 @@ fn conda_package(records: &Path, entry: &str) -> Option<Package> {
 
 /// The package of this name that was installed last.
 ///
-/// pip lets flavours overwrite each other's files, and with `--target` it leaves old records behind.
+/// pip lets flavours overwrite each other's files, and with `--target` it leaves old records
+/// behind.
 pub(crate) fn latest<'a>(packages: &'a [Package], name: &str) -> Option<&'a Package> {
     let installed_at = |package: &Package| {
         let metadata = paths::dir_of(&package.record).metadata().ok()?;

@@ -55,7 +55,8 @@ const SITE_PACKAGES: &[&str] = &[
 /// Where wheels put a root.
 const WHEEL_ROOTS: &[&str] = &["nvidia/cu##", "nvidia"];
 
-/// Where else a root lies below a place: in `nvidia` itself, in the HPC SDK, and in Windows' `CUDA`.
+/// Where else a root lies below a place: in `nvidia` itself, in the HPC SDK, and in Windows'
+/// `CUDA`.
 const OTHER_ROOTS: &[&str] = &["cu##", "cuda/#*", "Linux_*/#*/cuda/#*", "#*/cuda/#*", "v#*"];
 
 fn is_inner(dir: &Path, parent: &Path) -> bool {

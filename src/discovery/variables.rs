@@ -22,7 +22,8 @@ const LAUNCHERS: [&str; 4] = ["ccache", "sccache", "buildcache", "distcc"];
 /// No toolkit is split into more prefixes than this.
 const PREFIX_LIMIT: usize = 256;
 
-/// The binding variables that are set, the winner first. A target-suffixed one beats all plain ones.
+/// The binding variables that are set, the winner first.
+/// A target-suffixed one beats all plain ones.
 pub(crate) fn binding(cx: &Context) -> Vec<Setting> {
     let names_something = |setting: &Setting| !words::split_paths(&setting.value).is_empty();
     let mut suffixed = Vec::new();

@@ -16,7 +16,7 @@ use crate::target::{Cpu, Os, Platform};
 
 /// The linker prints this as the name of a duplicate symbol.
 const MIXED_TOOLKITS: &str = "this program's crates were built against different CUDA toolkits; \
-    set CUDA_PATH to one of them and run cargo clean";
+    set CUDA_PATH to one of them";
 
 /// What a call links besides its closure.
 #[derive(Default)]

@@ -73,8 +73,8 @@ fn archive_platform(reader: &Reader) -> Option<Platform> {
     }
 }
 
-/// Checks that a file is of this kind and, where it says, built for this platform. A library must be
-/// whole.
+/// Checks that a file is of this kind and, where it says, built for this platform.
+/// A library must be whole.
 pub(crate) fn check(path: &Path, kind: Kind, wanted: Platform) -> Result<(), Unfit> {
     let reader = Reader::open(path).map_err(Unfit::because)?;
     if reader.length() == 0 {

@@ -17,7 +17,8 @@ use crate::sys::paths;
 use crate::target::Target;
 use crate::version::{self, Verdict};
 
-/// What [`find_library`](crate::Toolkit::find_library) and [`find_binary`](crate::Toolkit::find_binary) look for.
+/// What [`find_library`](crate::Toolkit::find_library) and
+/// [`find_binary`](crate::Toolkit::find_binary) look for.
 /// A plain name converts into one.
 ///
 /// ```no_run

@@ -19,7 +19,8 @@ pub(crate) const CFGS: [&str; 6] = [
     "nvrtc_name_expressions",
 ];
 
-/// A snapshot of NVRTC's abilities. Without NVRTC it is still a value, in which everything is `false`.
+/// A snapshot of NVRTC's abilities. Without NVRTC it is still a value, in which everything is
+/// `false`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Nvrtc {

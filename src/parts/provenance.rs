@@ -47,7 +47,8 @@ pub(crate) fn built_for(path: &Path, product: &Product) -> Option<u64> {
         .or_else(|| major_of_directory(path))
 }
 
-/// NVIDIA's packages keep one build for each major, in `lib/12`, `libcutensor/12` or `bin/12.9/x64`.
+/// NVIDIA's packages keep one build for each major, in `lib/12`, `libcutensor/12` or
+/// `bin/12.9/x64`.
 fn major_of_directory(path: &Path) -> Option<u64> {
     for dir in dirs_above(path).take(2) {
         let name = paths::name_of(dir);

@@ -185,7 +185,8 @@ impl Attempt<'_> {
         None
     }
 
-    /// Ends with an error, unless guard rails only warn and one of them was all that stood in the way.
+    /// Ends with an error, unless guard rails only warn and one of them was all that stood in the
+    /// way.
     fn give_up(mut self, binding: Option<&Setting>) -> Result<Located> {
         let Some(refused) = self.first_refused.take() else {
             return Err(self.with_remedies(self.miss(binding), binding));

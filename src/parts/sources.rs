@@ -190,7 +190,8 @@ fn wheel_dirs_in_environment(root: &Path, product: &Product, major: Option<u64>)
     dirs
 }
 
-/// The places to try after the toolkit. Only add-ons may come from environments and system prefixes.
+/// The places to try after the toolkit. Only add-ons may come from environments and system
+/// prefixes.
 pub(crate) fn beyond(
     cx: &Context,
     toolkit: Option<&Installation>,

@@ -18,7 +18,8 @@ pub(crate) fn from_ansi(bytes: &[u8]) -> String {
 pub(crate) fn to_ansi(text: &str) -> Option<Vec<u8>> {
     #[cfg(windows)]
     if !text.is_ascii() {
-        // Windows puts `?` or a similar letter for one that it lacks, which only the way back shows.
+        // Windows puts `?` or a similar letter for one that it lacks, which only the way back
+        // shows.
         let bytes = windows::encode(text);
         return (windows::decode(&bytes) == text).then_some(bytes);
     }

@@ -8,6 +8,8 @@ mod choice;
 mod cli;
 mod docs_rs;
 mod guard_rails;
+#[cfg(unix)]
+mod guesses;
 mod layers;
 mod layouts;
 mod linking;
