@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import os
 from pathlib import Path
 
 from rattler import (
@@ -56,3 +57,6 @@ def main() -> None:
 
 if __name__ == "__main__":
     main()
+    # One of rattler's threads may still hold Python objects, and it crashes the process if the
+    # interpreter shuts down under it. All files are written by now, so we skip the shutdown.
+    os._exit(0)

@@ -6,6 +6,7 @@ Usage: remedies.py CONDA_CACHE FILE
 
 import asyncio
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -82,8 +83,10 @@ def main() -> None:
         failures = pool.map(lambda command: failure_of(command, gateway), commands)
         for command, failure in zip(commands, failures):
             if failure:
-                print(f"{command}: {failure}")
+                print(f"{command}: {failure}", flush=True)
 
 
 if __name__ == "__main__":
     main()
+    # rattler's threads can crash the interpreter's shutdown; see scripts/toolkits/conda.py.
+    os._exit(0)
