@@ -115,7 +115,7 @@ impl Config {
             Ok(Probed::Found(toolkit)) => return Ok(toolkit),
             Ok(Probed::Absent { why }) | Err(why) => why,
         };
-        if cx.var("DOCS_RS").is_none() {
+        if !cx.is_for_docs() {
             return Err(error);
         }
         let requirements = self.requirements()?;
@@ -131,7 +131,7 @@ impl Config {
     pub fn probe_optional(&self) -> Result<Option<Toolkit>> {
         let (cx, cargo) = self.start();
         self.clear_old_kernels(&cargo)?;
-        if cx.var("DOCS_RS").is_some() {
+        if cx.is_for_docs() {
             cargo.emit(cfgs::declarations(None));
             return Ok(None);
         }
@@ -155,7 +155,7 @@ impl Config {
     /// There is neither a toolkit nor a driver, or as for [`probe_optional`](Self::probe_optional).
     pub fn link_driver(&self) -> Result<()> {
         let (cx, cargo) = self.start();
-        if cx.var("DOCS_RS").is_some() {
+        if cx.is_for_docs() {
             return Ok(());
         }
         match self.clone().require_headers(false).search(&cx, &cargo)? {

@@ -5,11 +5,13 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::sys::process::{Answer, Answers};
 use crate::sys::words;
 use crate::target::Target;
 
@@ -127,6 +129,8 @@ pub(crate) struct Context {
     pub host: Target,
     pub target: Target,
     recorder: Option<Arc<dyn Recorder>>,
+    /// What programs have answered so far.
+    answers: Arc<Answers>,
 }
 
 impl Context {
@@ -142,6 +146,7 @@ impl Context {
             host,
             target,
             recorder: None,
+            answers: Arc::default(),
         }
     }
 
@@ -177,6 +182,12 @@ impl Context {
 
     pub(crate) fn is_cross(&self) -> bool {
         self.host.platform != self.target.platform
+    }
+
+    /// Whether only documentation is built, so that nothing need be compiled or linked.
+    /// The installation may then be an empty one.
+    pub(crate) fn is_for_docs(&self) -> bool {
+        self.var("DOCS_RS").is_some()
     }
 
     pub(crate) fn record_variable(&self, name: &str) {
@@ -242,6 +253,19 @@ impl Context {
     /// Reads a variable, preferring its target-suffixed forms.
     pub(crate) fn setting(&self, name: &str) -> Option<Setting> {
         self.suffixed(name).or_else(|| self.var(name))
+    }
+
+    /// Reads the forms of a variable that `cc` prefers to the plain one: the target-suffixed ones,
+    /// and then `HOST_NAME` or `TARGET_NAME`.
+    #[cfg(any(feature = "cc", feature = "kernels"))]
+    pub(crate) fn qualified_as_for_cc(&self, name: &str) -> Option<Setting> {
+        let role = if self.host.triple == self.target.triple {
+            "HOST"
+        } else {
+            "TARGET"
+        };
+        self.suffixed(name)
+            .or_else(|| self.var(&format!("{role}_{name}")))
     }
 
     /// Like [`setting`](Self::setting), for the few variables whose empty value has a meaning.
@@ -326,5 +350,10 @@ impl Context {
             command.env(name, value);
         }
         command
+    }
+
+    /// Asks a program a short question, unless it has answered that one already.
+    pub(crate) fn ask(&self, command: Command) -> io::Result<Answer> {
+        self.answers.ask(command)
     }
 }

@@ -175,7 +175,7 @@ impl Toolkit {
     pub fn require(&self, name: &str, range: &str) -> Result<Version> {
         let product = catalog::header_set(name)?;
         let version = match requirement::check(self.build.finder(), product, range) {
-            Err(_) if self.build.is_for_docs() => requirement::lowest_in(range)?,
+            Err(_) if self.build.cx.is_for_docs() => requirement::lowest_in(range)?,
             checked => checked?,
         };
         dependents::export_add_on(&self.build, product)?;
@@ -266,7 +266,7 @@ impl Toolkit {
     /// # Errors
     /// There is no host compiler that `nvcc` accepts, or as for [`link`](Self::link).
     pub fn link_runtime_and_cxx(&self) -> Result<()> {
-        if self.build.is_for_docs() {
+        if self.build.cx.is_for_docs() {
             return Ok(());
         }
         link::link_after_host_code(&self.build, &toolchain::host_compiler(&self.build)?)
@@ -364,7 +364,7 @@ impl Toolkit {
     /// As for [`cmake_defines`](Self::cmake_defines) and [`link`](Self::link).
     #[cfg(feature = "cc")]
     pub fn configure_cc(&self, cc: &mut cc::Build) -> Result<()> {
-        if self.build.is_for_docs() {
+        if self.build.cx.is_for_docs() {
             return Ok(());
         }
         let host = toolchain::cc::configure(&self.build, cc)?;

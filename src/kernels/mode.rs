@@ -18,7 +18,7 @@ pub(super) enum Mode {
 
 impl Mode {
     pub(super) fn of(build: &Build) -> Result<Self> {
-        if build.is_for_docs() {
+        if build.cx.is_for_docs() {
             return Ok(Self::Docs);
         }
         let Some(setting) = build.cx.setting("CUDA_BUILD_KERNELS") else {

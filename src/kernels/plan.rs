@@ -53,7 +53,7 @@ pub(super) fn common_settings(build: &Build, request: &Request, mode: Mode) -> R
 
 /// The architectures that a library with these settings holds.
 pub(super) fn archs(build: &Build, settings: &Settings) -> Result<Vec<Arch>> {
-    let supported = if build.is_for_docs() {
+    let supported = if build.cx.is_for_docs() {
         toolchain::known_archs(build.version())
     } else {
         toolchain::supported_archs(build)?

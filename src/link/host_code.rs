@@ -20,7 +20,7 @@ pub(crate) struct KernelNeeds<'a> {
 
 /// Emits `own`, the lines of a library of kernels, and then those of all that it needs.
 pub(crate) fn after_kernels(build: &Build, needs: KernelNeeds, own: Batch) -> Result<()> {
-    if build.is_for_docs() {
+    if build.cx.is_for_docs() {
         return Ok(());
     }
     let mut requests = Vec::new();

@@ -64,7 +64,7 @@ fn requests(names: &[String], linkage: Linkage) -> Result<Vec<(&'static LibraryI
 
 fn link_named(build: &Build, names: &[String], linkage: Linkage, is_whole: bool) -> Result<()> {
     let requests = requests(names, linkage)?;
-    if build.is_for_docs() {
+    if build.cx.is_for_docs() {
         return Ok(());
     }
     let mut extras = Extras::default();
@@ -94,7 +94,7 @@ pub(crate) fn whole_archives(build: &Build, names: &[String]) -> Result<()> {
 
 /// Links one library, which the catalogue need not know, and all that it needs.
 pub(crate) fn file(build: &Build, library: &Located) -> Result<()> {
-    if build.is_for_docs() {
+    if build.cx.is_for_docs() {
         return Ok(());
     }
     let path = library.path();

@@ -66,7 +66,7 @@ fn shipped_libraries() -> impl Iterator<Item = &'static LibraryInfo> {
 }
 
 fn has_run_paths(build: &Build) -> bool {
-    !build.cx.target.is_windows() && !build.is_for_docs()
+    !build.cx.target.is_windows() && !build.cx.is_for_docs()
 }
 
 /// Emits run paths, and asks for the handles of the libraries to load at the start.

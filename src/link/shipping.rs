@@ -182,7 +182,7 @@ pub(crate) fn runtime_files(build: &Build, names: &[String]) -> Result<Vec<PathB
     let mut files = RuntimeFiles::new(build.finder());
     for name in names {
         let library = catalog::library(name)?;
-        if !build.is_for_docs() {
+        if !build.cx.is_for_docs() {
             files.add(library)?;
         }
     }

@@ -96,7 +96,7 @@ pub(super) fn library(finder: Finder, search: &Search) -> Result<Located> {
     let name = &search.names[0];
     library_on_disk(finder, search).or_else(|error| {
         // A documentation build links nothing, so it needs no file.
-        if finder.cx.var("DOCS_RS").is_some() {
+        if finder.cx.is_for_docs() {
             return Ok(Located {
                 name: name.clone(),
                 path: finder.toolkit.root().join(name),

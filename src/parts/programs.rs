@@ -8,7 +8,6 @@ use super::{Finder, Located};
 use crate::discovery::usable;
 use crate::environment::Context;
 use crate::error::{Error, ErrorKind, Result};
-use crate::sys::process;
 use crate::{catalog, version};
 
 pub(super) fn find(finder: Finder, name: &str) -> Result<Located> {
@@ -32,7 +31,7 @@ pub(super) fn version_output(cx: &Context, program: &Path) -> Result<String> {
         .env_remove("NVCC_PREPEND_FLAGS")
         .env_remove("NVCC_APPEND_FLAGS");
     command.arg("--version");
-    let why = match process::ask(command, process::PATIENCE) {
+    let why = match cx.ask(command) {
         Ok(answer) if answer.succeeded => return Ok(answer.text),
         Ok(answer) => format!("`--version` failed. {}", answer.text.trim()),
         Err(cause) => cause.to_string(),

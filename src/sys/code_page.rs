@@ -1,7 +1,10 @@
 //! Text and paths for programs that know only Windows's ANSI code page, as `nvcc.exe` does.
 //!
 //! Other systems have no such thing, and there these functions mean UTF-8.
-#![allow(dead_code, reason = "each feature uses a part")]
+#![cfg_attr(
+    not(feature = "kernels"),
+    allow(dead_code, reason = "only kernels need all of it")
+)]
 
 use std::path::{Path, PathBuf};
 

@@ -19,12 +19,7 @@ const NAME_LIMIT: usize = 255;
 
 /// The variable whose whole value `cc` takes for the program, if one is set.
 fn nvcc_variable(cx: &Context) -> Option<Setting> {
-    let by_role = if cx.host.triple == cx.target.triple {
-        "HOST_NVCC"
-    } else {
-        "TARGET_NVCC"
-    };
-    let named = cx.suffixed("NVCC").or_else(|| cx.var(by_role));
+    let named = cx.qualified_as_for_cc("NVCC");
     // To `cc`, an empty value names a program too.
     let name = named.or_else(|| cx.setting_or_empty("NVCC"))?.name;
     // And it keeps the quotes and spaces that we drop from a setting.

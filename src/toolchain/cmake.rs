@@ -81,7 +81,7 @@ pub(crate) fn defines(build: &Build, driver_stub: Option<&Path>) -> Result<Vec<(
         build,
         list: Vec::new(),
     };
-    if build.is_for_docs() {
+    if build.cx.is_for_docs() {
         return Ok(defines.list);
     }
     if build.can_compile() {

@@ -5,7 +5,7 @@
 //! lines of `nvcc` and the options of NVRTC are both written from those.
 #![cfg_attr(
     not(feature = "kernels"),
-    allow(dead_code, unused_imports, reason = "much of this serves only kernels")
+    allow(dead_code, reason = "CMake, cc and the doctor each use a part")
 )]
 
 pub(crate) mod arch;
@@ -13,6 +13,7 @@ mod archs;
 #[cfg(feature = "cc")]
 pub(crate) mod cc;
 pub(crate) mod cmake;
+#[cfg(any(feature = "kernels", feature = "cli"))]
 pub(crate) mod editor;
 pub(crate) mod headers;
 pub(crate) mod host;
@@ -21,11 +22,18 @@ mod options;
 mod settings;
 pub(crate) mod temp_dir;
 
-pub(crate) use arch::Arch;
-pub(crate) use archs::{known_archs, local_gpus, merged as merged_archs, supported_archs};
-pub(crate) use host::{Family, HostCompiler, host_compiler};
-pub(crate) use nvcc::Nvcc;
+pub(crate) use archs::{local_gpus, supported_archs};
+pub(crate) use host::{HostCompiler, host_compiler};
+#[cfg(any(feature = "kernels", feature = "cli"))]
+pub(crate) use {
+    arch::Arch,
+    nvcc::Nvcc,
+    settings::{Output, Settings},
+};
 #[cfg(feature = "kernels")]
-pub(crate) use nvcc::program_digest;
-pub(crate) use options::{Options, checked_path};
-pub(crate) use settings::{Output, Settings};
+pub(crate) use {
+    archs::{known_archs, merged as merged_archs},
+    host::Family,
+    nvcc::program_digest,
+    options::{Options, checked_path},
+};

@@ -20,14 +20,7 @@ const LENGTH_OF_ONE_BATCH: usize = 24_000;
 
 /// Reads `AR` or `ARFLAGS` in all the forms that `cc` takes.
 pub(super) fn setting(cx: &Context, name: &str) -> Option<Setting> {
-    let role = if cx.host.triple == cx.target.triple {
-        "HOST"
-    } else {
-        "TARGET"
-    };
-    cx.suffixed(name)
-        .or_else(|| cx.var(&format!("{role}_{name}")))
-        .or_else(|| cx.var(name))
+    cx.qualified_as_for_cc(name).or_else(|| cx.var(name))
 }
 
 struct Archiver {

@@ -6,7 +6,9 @@ mod local;
 mod range;
 mod request;
 
+#[cfg(feature = "kernels")]
 pub(crate) use history::known_archs;
+#[cfg(feature = "kernels")]
 pub(crate) use list::merged;
 pub(super) use list::{Entry, spelled};
 pub(crate) use local::local_gpus;

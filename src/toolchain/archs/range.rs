@@ -27,7 +27,7 @@ pub(crate) fn supported_archs(build: &Build) -> Result<Vec<u32>> {
     command.env_remove("NVCC_PREPEND_FLAGS");
     command.env_remove("NVCC_APPEND_FLAGS");
     command.envs(temp_dir::variables(build, None)?);
-    let (succeeded, printed) = match build.answers.ask(command) {
+    let (succeeded, printed) = match build.cx.ask(command) {
         Ok(answer) => (answer.succeeded, answer.text),
         Err(cause) => (false, cause.to_string()),
     };
@@ -122,7 +122,7 @@ impl Range<'_> {
     /// Code for this machine's GPUs. Empty if there are none, or if the target is another machine.
     pub(super) fn local(&self, old_gpu: OldGpu) -> Result<Vec<Arch>> {
         const ELSEWHERE: &str = "set CUDAARCHS to build without asking this machine's GPUs";
-        if self.build.cx.is_cross() || self.build.is_for_docs() {
+        if self.build.cx.is_cross() || self.build.cx.is_for_docs() {
             return Ok(Vec::new());
         }
         let gpus = local::capabilities(self.build).map_err(|broken| {

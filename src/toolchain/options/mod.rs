@@ -3,6 +3,7 @@
 mod codes;
 mod escape;
 mod host_words;
+#[cfg(feature = "kernels")]
 mod nvrtc;
 mod parse;
 mod passed;

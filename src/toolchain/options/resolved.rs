@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::codes::Codes;
 use super::host_words::{HostWords, Preprocessing};
+#[cfg(feature = "kernels")]
 use super::nvrtc::{Compile, NvrtcOptions};
 use super::parse::Given;
 use super::passed::Passed;
@@ -241,6 +242,7 @@ impl Options {
     }
 
     /// These options, translated for NVRTC.
+    #[cfg(feature = "kernels")]
     pub(crate) fn nvrtc(&self, build: &Build, output: Output, arch: &Arch) -> Result<NvrtcOptions> {
         self.passed.check_product(output)?;
         let compile = Compile {
