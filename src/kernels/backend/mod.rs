@@ -47,6 +47,8 @@ pub(super) struct Setup {
     /// The programs that are started by their path in each compile.
     pub programs: Vec<PathBuf>,
     pub dirs: SearchDirs,
+    /// The headers that are included before the source.
+    pub forced_includes: Vec<String>,
     /// The working directory gets into the output.
     pub keeps_paths: bool,
 }

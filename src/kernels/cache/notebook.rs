@@ -43,6 +43,12 @@ impl<'a> Notebook<'a> {
         self.seen.contains_key(path)
     }
 
+    /// The crate's own files that a name has led to.
+    pub(super) fn named_files(&self) -> impl Iterator<Item = &String> {
+        let named = self.seen.iter();
+        named.filter_map(|(path, seen)| matches!(seen, Seen::Named(_)).then_some(path))
+    }
+
     /// MSVC reports a file by another path than the one that it was found under.
     pub(super) fn has_spelled_otherwise(&self, file: &Path) -> bool {
         let name = file.file_name().unwrap_or_default();

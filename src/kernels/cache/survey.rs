@@ -17,6 +17,7 @@ use super::search_dirs::{SearchDirs, within};
 use super::snapshot::{Seen, Snapshot, Stillness};
 use super::store::Kind;
 use crate::cargo::rerun::sources::parent_dir;
+use crate::sys::paths;
 
 /// What the files of one compile are like.
 pub(in crate::kernels) struct Findings {
@@ -118,6 +119,55 @@ impl Survey<'_> {
             && stillness.holds_for(&findings.installed)
     }
 
+    /// Every header that a name leads to, from the source on and under any condition.
+    /// It only tells Cargo what to watch; nothing is cached under it.
+    pub(in crate::kernels) fn possible_headers(&self, source: &str) -> Snapshot {
+        let mut notebook = Notebook::new(self.cache, self.dirs);
+        let mut names = self.forced_names(source);
+        let mut unread = vec![source.to_owned()];
+        let mut known = BTreeSet::new();
+        // With links that lead in a circle, one file has paths without end.
+        let mut real_paths = BTreeSet::new();
+        while !unread.is_empty() {
+            for file in unread.drain(..) {
+                if real_paths.insert(paths::resolved(Path::new(&file))) {
+                    let text = fs::read(&file).unwrap_or_default();
+                    names.add(&file, directives::scan(&text));
+                }
+            }
+            self.look_for(&mut notebook, &names, &BTreeSet::new());
+            names = Names::default();
+            for file in notebook.named_files() {
+                if known.insert(file.clone()) {
+                    unread.push(file.clone());
+                }
+            }
+        }
+        notebook.finish()
+    }
+
+    /// What the working directory and the include directories have under these names.
+    pub(in crate::kernels) fn possible_assembler_inputs(&self, names: &[String]) -> Snapshot {
+        let mut notebook = Notebook::new(self.cache, self.dirs);
+        let names = Names {
+            all: names.iter().cloned().collect(),
+            ..Names::default()
+        };
+        self.look_for(&mut notebook, &names, &BTreeSet::from([Path::new(".")]));
+        notebook.finish()
+    }
+
+    fn forced_names(&self, source: &str) -> Names {
+        let all: BTreeSet<String> = self.forced.iter().cloned().collect();
+        let forced_from = if self.is_msvc {
+            parent_dir(Path::new(source))
+        } else {
+            Path::new(".")
+        };
+        let quoted = BTreeMap::from([(forced_from.to_owned(), all.clone())]);
+        Names { all, quoted }
+    }
+
     /// `files` gives each file's spelling in the markers. Tells whether the notes are complete.
     fn note_own(
         &self,
@@ -126,17 +176,7 @@ impl Survey<'_> {
         files: &BTreeMap<String, &str>,
         open_dirs: &BTreeSet<&Path>,
     ) -> bool {
-        let mut names = Names::default();
-        names.all.extend(self.forced.iter().cloned());
-        let forced_from = if self.is_msvc {
-            parent_dir(Path::new(source))
-        } else {
-            Path::new(".")
-        };
-        names
-            .quoted
-            .insert(forced_from.to_owned(), names.all.clone());
-
+        let mut names = self.forced_names(source);
         let mut is_complete = true;
         let mut computes_include = false;
         for file in files.keys() {

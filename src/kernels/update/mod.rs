@@ -1,13 +1,14 @@
 //! Brings the output of one source up to date: by the quick check, by its text, or by compiling.
 
 mod quick;
+mod watching;
 mod with_nvcc;
 mod with_nvrtc;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
 use quick::{Answer, QuickCheck};
@@ -17,12 +18,13 @@ use super::backend::{Backend, Slots};
 use super::cache::Cache;
 use super::cache::digest::{self, Digest};
 use super::cache::disk::{self, Stamp};
+use super::cache::snapshot::Snapshot;
 use super::cache::store::Kind;
-use super::reruns;
+use super::cache::survey::Survey;
 use crate::cargo::Build;
 use crate::error::Result;
 use crate::sys::{lock, paths};
-use crate::toolchain::Output;
+use crate::toolchain::{Family, Output};
 
 pub(super) enum Lookup {
     Fresh(Outcome),
@@ -81,6 +83,8 @@ pub(super) struct Updater<'a> {
     created: SystemTime,
     quick_check: QuickCheck<'a>,
     sources: Mutex<Vec<PathBuf>>,
+    /// Files that no compiler reported, but that may have been read.
+    guesses: Mutex<Vec<Snapshot>>,
 }
 
 fn stamps_of(backend: &Backend) -> Vec<Option<Stamp>> {
@@ -132,6 +136,7 @@ impl<'a> Updater<'a> {
             backend,
             quick_check: QuickCheck::new(build, cache),
             sources: Mutex::default(),
+            guesses: Mutex::default(),
         })
     }
 
@@ -176,10 +181,15 @@ impl<'a> Updater<'a> {
         stop: &AtomicBool,
     ) -> Result<Outcome> {
         let started = Instant::now();
-        let update = match &self.backend {
-            Backend::Nvcc(nvcc) => with_nvcc::update(self, nvcc, stale, slots, stop)?,
-            Backend::Nvrtc(nvrtc) => with_nvrtc::update(self, nvrtc, stale, slots)?,
+        let updated = match &self.backend {
+            Backend::Nvcc(nvcc) => with_nvcc::update(self, nvcc, stale, slots, stop),
+            Backend::Nvrtc(nvrtc) => with_nvrtc::update(self, nvrtc, stale, slots),
         };
+        // A script that goes on after the error must run again when a header is mended.
+        if updated.is_err() && !stop.load(Ordering::Relaxed) {
+            self.watch_possible_headers(&stale.source);
+        }
+        let update = updated?;
         if update.work == Work::Compiled {
             let millis = started.elapsed().as_millis().to_string();
             let key = self.duration_key(&stale.source);
@@ -191,17 +201,18 @@ impl<'a> Updater<'a> {
         Ok(self.outcome(update))
     }
 
-    /// Makes Cargo rerun the script when anything that the sources rest on changes.
-    pub(super) fn finish(&self) -> Result<()> {
-        let used = self.quick_check.used_snapshots();
-        let snapshots: Vec<_> = used.iter().map(|snapshot| &**snapshot).collect();
-        reruns::watch(
-            self.build,
-            self.backend.setup(),
-            &lock(&self.sources),
-            &snapshots,
-            self.created,
-        )
+    fn survey(&self) -> Survey<'_> {
+        let setup = self.backend.setup();
+        let is_msvc = match &self.backend {
+            Backend::Nvcc(nvcc) => nvcc.nvcc.host.family == Family::Msvc,
+            Backend::Nvrtc(_) => false,
+        };
+        Survey {
+            cache: self.cache,
+            dirs: &setup.dirs,
+            forced: &setup.forced_includes,
+            is_msvc,
+        }
     }
 
     /// The cache does not hold the intermediate files that `--keep` asks for.

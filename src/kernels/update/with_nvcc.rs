@@ -9,10 +9,9 @@ use crate::error::Result;
 use crate::kernels::backend::Slots;
 use crate::kernels::backend::nvcc::{Job, NvccBackend};
 use crate::kernels::cache::digest;
-use crate::kernels::cache::survey::{Findings, Survey};
+use crate::kernels::cache::survey::Findings;
 use crate::kernels::cache::text::Text;
 use crate::sys::paths;
-use crate::toolchain::Family;
 
 pub(super) fn update(
     updater: &Updater,
@@ -51,7 +50,7 @@ pub(super) fn update(
         && let Some(stored) = entry_for(updater, stale, text)
         && let Some(log) = quick_check.restore(stored.key, &stale.output)
     {
-        let (findings, _) = survey(updater, nvcc, stale, text, started)?;
+        let (findings, _) = survey(updater, stale, text, started)?;
         quick_check.remember(stale, findings, Some(stored), &nvcc.setup)?;
         return Ok(Update {
             work: Work::SameText,
@@ -67,7 +66,11 @@ pub(super) fn update(
         // An nvcc that names its intermediate files otherwise than all known ones.
         None => nvcc.preprocess(&job)?,
     };
-    let (findings, has_been_still) = survey(updater, nvcc, stale, &text, started)?;
+    if text.files.is_empty() {
+        updater.watch_possible_headers(&stale.source);
+    }
+    updater.watch_assembler_inputs(&text.assembler_inputs);
+    let (findings, has_been_still) = survey(updater, stale, &text, started)?;
     // The text of another run is that of this compile only if no file was touched in between.
     let stored = entry_for(updater, stale, &text).filter(|_| is_its_own_text || has_been_still);
     let key = stored.map(|stored| stored.key);
@@ -95,17 +98,11 @@ fn entry_for(updater: &Updater, stale: &Stale, text: &Text) -> Option<Stored> {
 /// The files behind a text, and whether they have been left alone since `started`.
 fn survey(
     updater: &Updater,
-    nvcc: &NvccBackend,
     stale: &Stale,
     text: &Text,
     started: SystemTime,
 ) -> Result<(Findings, bool)> {
-    let survey = Survey {
-        cache: updater.cache,
-        dirs: &nvcc.setup.dirs,
-        forced: &nvcc.forced_includes,
-        is_msvc: nvcc.nvcc.host.family == Family::Msvc,
-    };
+    let survey = updater.survey();
     let source = paths::text(&stale.source)?;
     let mut findings = survey.take(source, &text.files);
     let has_been_still = survey.has_been_still(source, &findings, started);

@@ -26,8 +26,6 @@ const IMPLICIT_HEADER: &str = "cuda_runtime.h";
 pub(in crate::kernels) struct NvccBackend {
     pub setup: Setup,
     pub nvcc: Nvcc,
-    /// The headers that are included before the source.
-    pub forced_includes: Vec<String>,
     /// Where the user wants the intermediate files.
     pub users_keep_dir: Option<PathBuf>,
     wrapper: Option<Wrapper>,
@@ -51,6 +49,7 @@ impl NvccBackend {
             option_files: nvcc.options.files().to_vec(),
             programs: vec![nvcc.path().to_owned(), nvcc.host.path.clone()],
             dirs: SearchDirs::new(&own_dirs, &installed_dirs),
+            forced_includes,
             keeps_paths: nvcc.options.keeps_paths(),
         };
         let users_keep_dir = nvcc.options.keep_dir(build)?;
@@ -63,7 +62,6 @@ impl NvccBackend {
         }
         Ok(Self {
             setup,
-            forced_includes,
             users_keep_dir,
             reader: TextReader::new(nvcc.options.keeps_line_numbers()),
             nvcc,

@@ -64,7 +64,7 @@ impl<'a> Headers<'a> {
             path: source.to_owned(),
             next_dir: 0,
         })?;
-        for name in &backend.forced_includes {
+        for name in &backend.setup.forced_includes {
             let name = match headers.search(name, Some(Path::new(".")), 0) {
                 Some(hit) => name_of(headers.add(hit)?),
                 None => name.clone(),

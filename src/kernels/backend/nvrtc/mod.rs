@@ -35,7 +35,6 @@ pub(in crate::kernels) struct NvrtcBackend {
     library: Arc<NvrtcLibrary>,
     /// In the order in which they are searched.
     include_dirs: Vec<PathBuf>,
-    forced_includes: Vec<String>,
     /// NVRTC has no option for this.
     warnings_are_errors: bool,
     /// The files that have been read, which sources share.
@@ -67,13 +66,13 @@ impl NvrtcBackend {
             option_files: options.files().to_vec(),
             programs: Vec::new(),
             dirs: SearchDirs::new(&translated.include_dirs, build.include_dirs()),
+            forced_includes: translated.forced_includes,
             keeps_paths: options.keeps_paths(),
         };
         Ok(Self {
             setup,
             library,
             include_dirs: translated.include_dirs,
-            forced_includes: translated.forced_includes,
             warnings_are_errors: translated.warnings_are_errors,
             files: Mutex::default(),
         })
