@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use crate::project::{Project, our_dependency, toolkit};
+use crate::floors;
+use crate::project::{Project, our_dependency};
 use crate::support::*;
-use crate::timing::{median, once, peak_megabytes, report, sizes, whole_process};
+use crate::timing::{median, peak_megabytes, report, sizes, whole_process};
 use crate::tools::{self, CUDAFORGE, Comparison};
 use crate::workload::{self, Workload};
 
@@ -28,26 +29,6 @@ fn ptx_of(project: &Project, source: &str) -> String {
     pieces.map(|piece| &piece[8..]).collect()
 }
 
-fn report_nvcc_alone(workload: &Workload, project: &Project) {
-    let list = project.tree.write("list", workload.sources.join("\n"));
-    let cores = std::thread::available_parallelism().unwrap();
-    let mut xargs = project.command("xargs");
-    xargs
-        .args([
-            "--max-args=1",
-            &format!("--max-procs={cores}"),
-            "--arg-file",
-        ])
-        .args([list, toolkit().join("bin/nvcc")])
-        .args(["--ptx", "-arch=sm_80"])
-        .args(&workload.flags);
-    report(
-        "nvcc alone, on all cores",
-        once(|| succeed(&mut xargs)),
-        &[],
-    );
-}
-
 fn compare(workload: &Workload) {
     let tools = Comparison::new(workload);
     tools.row("cold build", |project| project.time("build"));
@@ -59,7 +40,7 @@ fn compare(workload: &Workload) {
     tools.row("after cargo clean, with a cache directory", |project| {
         project.time_after_clean("build")
     });
-    report_nvcc_alone(workload, &tools.ours);
+    floors::cold_build(workload, &tools.ours);
 }
 
 pub(crate) fn candle() {

@@ -3,6 +3,7 @@
 use std::fs;
 use std::time::Duration;
 
+use crate::floors;
 use crate::project::Project;
 use crate::support::*;
 use crate::timing::{once, report};
@@ -82,6 +83,7 @@ fn compare(workload: &Workload) {
     tools.row("cold build", |project| project.time("build"));
     comment_edits(&tools, &workload.sources[0], workload.shared_header);
     real_edits(&tools, &workload.sources[0]);
+    floors::edits(workload, &tools.ours);
 }
 
 pub(crate) fn candle() {

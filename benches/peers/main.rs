@@ -5,6 +5,7 @@ mod bindings;
 mod builds;
 mod edits;
 mod finding;
+mod floors;
 mod loading;
 mod project;
 mod script_calls;

@@ -37,7 +37,7 @@ pub(crate) fn ours(workload: &Workload, settings: &str) -> Project {
     project
 }
 
-fn flags_for_peers(workload: &Workload) -> Vec<String> {
+pub(crate) fn flags_for_peers(workload: &Workload) -> Vec<String> {
     let mut flags = workload.flags.clone();
     if workload.needs_cublas {
         let headers = installed("wheels-13.0-math").join("nvidia/cu13/include");

@@ -9,7 +9,7 @@ use cuda_build::Config;
 use crate::script::announce;
 
 /// The flags of candle-kernels' own build script.
-const CANDLE_FLAGS: [&str; 3] = ["--expt-relaxed-constexpr", "-std=c++17", "-O3"];
+pub(crate) const CANDLE_FLAGS: [&str; 3] = ["--expt-relaxed-constexpr", "-std=c++17", "-O3"];
 
 /// A cubin, with no architecture named.
 pub(crate) fn squares() -> Outcome {

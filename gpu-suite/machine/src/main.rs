@@ -8,6 +8,7 @@ mod build_scripts;
 mod cublas;
 mod cudnn;
 mod fast_cost;
+mod floor;
 mod gpus;
 mod machine_code;
 mod many_cores;
@@ -30,6 +31,7 @@ fn main() -> ExitCode {
         ("cublas", cublas::compute),
         ("cudnn", loaded_cudnn),
         ("many-cores", many_cores::run),
+        ("nvcc-alone", floor::run),
         ("fast-cost", fast_cost::run),
         ("script-squares", build_scripts::squares),
         ("script-timed-kernels", build_scripts::timed_kernels),

@@ -10,7 +10,7 @@ use crate::machine_code::{functions, without_path_hashes};
 use crate::script::Script;
 
 /// The same on every machine, so that figures compare. No kernel is launched.
-const CAPABILITY: &str = "80";
+pub(crate) const CAPABILITY: &str = "80";
 
 struct Build {
     wall: Duration,
@@ -22,7 +22,7 @@ struct Build {
 }
 
 /// The CPU time of all processes that this one has waited for, and of theirs.
-fn cpu_time_of_children() -> Duration {
+pub(crate) fn cpu_time_of_children() -> Duration {
     // SAFETY: zeroes are a valid `rusage`, and the pointer is to it.
     let usage = unsafe {
         let mut usage: libc::rusage = std::mem::zeroed();
