@@ -5,13 +5,11 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::sys::process::{Answer, Answers};
 use crate::sys::words;
 use crate::target::Target;
 
@@ -129,8 +127,6 @@ pub(crate) struct Context {
     pub host: Target,
     pub target: Target,
     recorder: Option<Arc<dyn Recorder>>,
-    /// What programs have answered so far.
-    answers: Arc<Answers>,
 }
 
 impl Context {
@@ -146,7 +142,6 @@ impl Context {
             host,
             target,
             recorder: None,
-            answers: Arc::default(),
         }
     }
 
@@ -350,10 +345,5 @@ impl Context {
             command.env(name, value);
         }
         command
-    }
-
-    /// Asks a program a short question, unless it has answered that one already.
-    pub(crate) fn ask(&self, command: Command) -> io::Result<Answer> {
-        self.answers.ask(command)
     }
 }

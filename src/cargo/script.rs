@@ -13,7 +13,7 @@ use crate::discovery::requirements::Requirements;
 use crate::environment::Context;
 use crate::error::Result;
 use crate::parts::{Finder, Located, guard};
-use crate::sys::paths;
+use crate::sys::{paths, process};
 
 /// Two probes in one script serve one program, so they share what has been linked.
 static LINKED_BY_SCRIPT: LazyLock<Arc<Mutex<Linked>>> = LazyLock::new(Arc::default);
@@ -29,6 +29,8 @@ pub(crate) struct Build {
         allow(dead_code, reason = "only kernels have more to check")
     )]
     pub requirements: Requirements,
+    /// What the compilers have answered so far.
+    pub answers: process::Answers,
     pub linked: Arc<Mutex<Linked>>,
     version: Version,
     include_dirs: Vec<PathBuf>,
@@ -55,6 +57,7 @@ impl Build {
             include_dirs: installation.include_dirs(),
             installation,
             requirements,
+            answers: process::Answers::default(),
             linked,
             nvcc: OnceLock::new(),
         };

@@ -8,6 +8,7 @@ use super::{Finder, Located};
 use crate::discovery::usable;
 use crate::environment::Context;
 use crate::error::{Error, ErrorKind, Result};
+use crate::sys::process;
 use crate::{catalog, version};
 
 pub(super) fn find(finder: Finder, name: &str) -> Result<Located> {
@@ -24,6 +25,7 @@ pub(super) fn find(finder: Finder, name: &str) -> Result<Located> {
 }
 
 /// What a program prints for `--version`. It is an error if it does not run, or fails.
+/// The answer is not remembered, as a script may replace a program between two searches.
 pub(super) fn version_output(cx: &Context, program: &Path) -> Result<String> {
     let mut command = cx.command(program);
     // nvcc would fail for a bad flag in these, which is no fault of the toolkit.
@@ -31,7 +33,7 @@ pub(super) fn version_output(cx: &Context, program: &Path) -> Result<String> {
         .env_remove("NVCC_PREPEND_FLAGS")
         .env_remove("NVCC_APPEND_FLAGS");
     command.arg("--version");
-    let why = match cx.ask(command) {
+    let why = match process::ask(command, process::PATIENCE) {
         Ok(answer) if answer.succeeded => return Ok(answer.text),
         Ok(answer) => format!("`--version` failed. {}", answer.text.trim()),
         Err(cause) => cause.to_string(),

@@ -35,5 +35,5 @@ pub(crate) use {
     archs::{known_archs, merged as merged_archs},
     host::Family,
     nvcc::program_digest,
-    options::{Options, checked_path},
+    options::{Options, checked_path, for_host},
 };

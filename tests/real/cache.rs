@@ -6,6 +6,7 @@ mod nvrtc;
 mod reruns;
 mod search;
 mod text;
+mod unreported;
 mod wrappers;
 
 use std::fs;

@@ -41,6 +41,17 @@ pub(crate) fn installed_file(cargo: &Cargo, path: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Reruns the script in the next build, whatever happens until then.
+#[cfg(feature = "kernels")]
+pub(crate) fn at_next_build(cargo: &Cargo) -> Result<()> {
+    // Cargo shows this name as its reason.
+    cargo.watch(
+        &cargo
+            .out_dir()?
+            .join("a kernel may read files that cannot be watched"),
+    )
+}
+
 /// Reruns the script when one of `absent`, none of which exists, appears.
 ///
 /// Cargo passes over a dangling link in a watched directory, and sees it as new once it resolves.

@@ -54,6 +54,15 @@ pub(in crate::kernels) fn reads_the_clock(text: &[u8]) -> bool {
     has_any(text, &["__DATE__", "__TIME__", "__TIMESTAMP__"])
 }
 
+/// Whether the text may make the assembler read a file behind the preprocessor's back.
+pub(super) fn has_assembler_include(text: &str) -> bool {
+    // The assembler takes its directives in any letter case.
+    let text = text.to_lowercase();
+    let is_whole_word = |rest: &str| rest.starts_with([' ', '\t', '\\', '"']);
+    let has = |directive: &str| text.split(directive).skip(1).any(is_whole_word);
+    has(".incbin") || has(".include")
+}
+
 pub(in crate::kernels) fn scan(text: &[u8]) -> Directives {
     let mut scanner = Scanner {
         text,

@@ -3,14 +3,11 @@
 use std::collections::HashSet;
 
 use super::digest::{self, Digest};
-use super::directives::{after, has_any};
+use super::directives::{after, has_assembler_include};
 use crate::sys::code_page;
 
 /// What follows `__builtin_` in the functions that give the place of their caller.
 const PLACE_BUILTINS: [&str; 4] = ["LINE", "COLUMN", "FILE", "source_location"];
-
-/// Assembler directives that read a file behind the preprocessor's back.
-const ASSEMBLER_INCLUDES: [&str; 2] = [".incbin", ".include "];
 
 pub(super) struct Passage {
     /// How many bytes of the text it covers.
@@ -25,8 +22,6 @@ pub(super) struct Passage {
     pub depends_on_layout: bool,
     /// It makes the assembler read a file.
     pub has_assembler_include: bool,
-    /// The names of those files, where they are written out.
-    pub assembler_inputs: Vec<String>,
 }
 
 impl Passage {
@@ -66,19 +61,13 @@ impl Passage {
         let readable = String::from_utf8_lossy(code);
         let strings = lines_with_strings(&readable);
         let may_be_path = |line: &&str| line.contains('/') || line.contains('\\');
-        let has_assembler_include = has_any(strings.as_bytes(), &ASSEMBLER_INCLUDES);
-        let mut assembler_inputs = Vec::new();
-        if has_assembler_include {
-            assembler_inputs = included_by_assembler(&strings);
-        }
         Self {
             length,
             digest: digest::of_content(code),
             files: names.into_iter().filter_map(file_named).collect(),
             paths_in_code: strings.split_inclusive('\n').filter(may_be_path).collect(),
             depends_on_layout: asks_for_place(&readable) || has_long_raw_string(&strings),
-            has_assembler_include,
-            assembler_inputs,
+            has_assembler_include: has_assembler_include(&strings),
         }
     }
 }
@@ -139,32 +128,6 @@ fn lines_with_strings(code: &str) -> String {
     lines
 }
 
-/// The `data` in `".incbin \"data\""`, also where a macro has made it `".incbin \"" "data" "\""`,
-/// and in a raw string.
-fn included_by_assembler(strings: &str) -> Vec<String> {
-    let mut names = Vec::new();
-    for directive in ASSEMBLER_INCLUDES {
-        for rest in strings.split(directive).skip(1) {
-            names.extend(rest.trim_start().strip_prefix('"').and_then(in_raw_string));
-            names.extend(in_ordinary_strings(rest));
-        }
-    }
-    names.retain(|name| !name.is_empty() && !name.contains(['\n', '\r']));
-    names
-}
-
-fn in_raw_string(after_quote: &str) -> Option<String> {
-    let (name, _) = after_quote.split_once('"')?;
-    Some(name.to_owned())
-}
-
-fn in_ordinary_strings(after_directive: &str) -> Option<String> {
-    let mut pieces = after_directive.splitn(3, "\\\"");
-    let (between_quotes, _after) = (pieces.nth(1)?, pieces.next()?);
-    // Every other part lies between two literals.
-    Some(between_quotes.split('"').step_by(2).collect())
-}
-
 fn asks_for_place(code: &str) -> bool {
     let mut builtins = code.split("__builtin_").skip(1);
     builtins.any(|rest| PLACE_BUILTINS.iter().any(|name| rest.starts_with(name)))
@@ -198,18 +161,5 @@ mod tests {
         files.sort();
         assert_eq!(files, [r"C:\t\c.h", "a \"b\".h"]);
         assert_eq!(unescaped(br"\303\251.h"), "é.h".as_bytes());
-    }
-
-    #[test]
-    fn the_assemblers_inputs_are_named_however_the_string_is_written() {
-        for code in [
-            r#"asm(".incbin \"a b.bin\"");"#,
-            r#"asm(".incbin \"" "a b.bin" "\"\n" ".byte 0");"#,
-            "asm(\".include \\\"\" \"a \"\n\"b.bin\" \"\\\"\");",
-            r#"asm(R"(.incbin "a b.bin", 4)");"#,
-        ] {
-            let passage = Passage::read(code.as_bytes(), None);
-            assert_eq!(passage.assembler_inputs, ["a b.bin"], "{code}");
-        }
     }
 }

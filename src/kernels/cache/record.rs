@@ -45,7 +45,7 @@ impl Record {
     }
 }
 
-/// The records under a key, latest first. `None` if no product was ever stored for it.
+/// The records under a key, latest first. `None` if nothing was ever compiled for it.
 pub(in crate::kernels) fn read(store: &Store, key: Digest) -> Option<Vec<Record>> {
     let bytes = store.read(key, Kind::Records)?;
     let mut rest = &bytes[..];
@@ -56,7 +56,7 @@ pub(in crate::kernels) fn read(store: &Store, key: Digest) -> Option<Vec<Record>
     Some(records)
 }
 
-/// Notes that a product was stored, with its record if one could be made.
+/// Notes that a source was compiled, with its record if one could be made.
 pub(in crate::kernels) fn add(
     store: &Store,
     key: Digest,

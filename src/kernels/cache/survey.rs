@@ -63,6 +63,16 @@ impl Names {
     }
 }
 
+/// The directives of a file, if they name all that it reads.
+fn written_out_directives(file: &str) -> Option<Directives> {
+    let text = fs::read(file).unwrap_or_default();
+    let directives = directives::scan(&text);
+    let hides_names = directives.computes_include
+        || directives.computes_probe
+        || directives::has_assembler_include(&String::from_utf8_lossy(&text));
+    (!hides_names).then_some(directives)
+}
+
 impl Survey<'_> {
     /// `reported` are the files in the line markers.
     pub(in crate::kernels) fn take(&self, source: &str, reported: &BTreeSet<String>) -> Findings {
@@ -120,8 +130,10 @@ impl Survey<'_> {
     }
 
     /// Every header that a name leads to, from the source on and under any condition.
-    /// It only tells Cargo what to watch; nothing is cached under it.
-    pub(in crate::kernels) fn possible_headers(&self, source: &str) -> Snapshot {
+    /// It is `None` if some file may be read whose name stands in no `#include`.
+    ///
+    /// This only tells Cargo what to watch. Nothing is cached under it.
+    pub(in crate::kernels) fn possible_headers(&self, source: &str) -> Option<Snapshot> {
         let mut notebook = Notebook::new(self.cache, self.dirs);
         let mut names = self.forced_names(source);
         let mut unread = vec![source.to_owned()];
@@ -131,8 +143,7 @@ impl Survey<'_> {
         while !unread.is_empty() {
             for file in unread.drain(..) {
                 if real_paths.insert(paths::resolved(Path::new(&file))) {
-                    let text = fs::read(&file).unwrap_or_default();
-                    names.add(&file, directives::scan(&text));
+                    names.add(&file, written_out_directives(&file)?);
                 }
             }
             self.look_for(&mut notebook, &names, &BTreeSet::new());
@@ -143,16 +154,17 @@ impl Survey<'_> {
                 }
             }
         }
-        notebook.finish()
+        Some(notebook.finish())
     }
 
-    /// What the working directory and the include directories have under these names.
-    pub(in crate::kernels) fn possible_assembler_inputs(&self, names: &[String]) -> Snapshot {
+    /// The files that the assembler read, and the places where another could take their names.
+    pub(in crate::kernels) fn assembler_inputs(&self, files: &[String]) -> Snapshot {
         let mut notebook = Notebook::new(self.cache, self.dirs);
-        let names = Names {
-            all: names.iter().cloned().collect(),
-            ..Names::default()
-        };
+        let mut names = Names::default();
+        for file in files {
+            names.all.insert(file.clone());
+            self.add_possible_names(&mut names, file);
+        }
         self.look_for(&mut notebook, &names, &BTreeSet::from([Path::new(".")]));
         notebook.finish()
     }

@@ -27,8 +27,8 @@ pub(in crate::kernels) struct Text {
     pub location: Digest,
     /// The code depends on files that the text does not show, so it must not be cached.
     pub is_incomplete: bool,
-    /// The names of those that the assembler reads.
-    pub assembler_inputs: Vec<String>,
+    /// It is incomplete because the assembler reads files.
+    pub has_assembler_include: bool,
 }
 
 /// Reads the texts of sources that share their options.
@@ -51,7 +51,6 @@ struct Pass {
     files: Vec<String>,
     paths_in_code: String,
     has_assembler_include: bool,
-    assembler_inputs: Vec<String>,
 }
 
 impl TextReader {
@@ -72,8 +71,7 @@ impl TextReader {
         let mut digests = Vec::new();
         let mut files = BTreeSet::new();
         let mut paths_in_code = String::new();
-        let mut is_incomplete = false;
-        let mut assembler_inputs = Vec::new();
+        let mut has_assembler_include = false;
         for pass in passes
             .chunks(threads)
             .flat_map(|paths| self.read_files(paths))
@@ -82,11 +80,10 @@ impl TextReader {
             digests.push(pass.digest);
             files.extend(pass.files);
             paths_in_code += &pass.paths_in_code;
-            is_incomplete |= pass.has_assembler_include;
-            assembler_inputs.extend(pass.assembler_inputs);
+            has_assembler_include |= pass.has_assembler_include;
         }
         // An option such as `-P` has removed the markers.
-        is_incomplete |= files.is_empty();
+        let is_incomplete = files.is_empty() || has_assembler_include;
         for file in &files {
             check_legible(file)?;
         }
@@ -95,7 +92,7 @@ impl TextReader {
             files,
             location: cache.places.location_of(&paths_in_code),
             is_incomplete,
-            assembler_inputs,
+            has_assembler_include,
         })
     }
 
@@ -137,7 +134,6 @@ impl TextReader {
             files: [&prelude.files[..], &body.files].concat(),
             paths_in_code: prelude.paths_in_code.clone() + &body.paths_in_code,
             has_assembler_include: prelude.has_assembler_include || body.has_assembler_include,
-            assembler_inputs: [&prelude.assembler_inputs[..], &body.assembler_inputs].concat(),
         };
         if self.keeps_lines || prelude.depends_on_layout || body.depends_on_layout {
             pass.digest = digest::of_content(text);

@@ -1,7 +1,6 @@
 //! Brings the output of one source up to date: by the quick check, by its text, or by compiling.
 
 mod quick;
-mod watching;
 mod with_nvcc;
 mod with_nvrtc;
 
@@ -18,9 +17,9 @@ use super::backend::{Backend, Slots};
 use super::cache::Cache;
 use super::cache::digest::{self, Digest};
 use super::cache::disk::{self, Stamp};
-use super::cache::snapshot::Snapshot;
 use super::cache::store::Kind;
 use super::cache::survey::Survey;
+use super::reruns::{self, Watchlist};
 use crate::cargo::Build;
 use crate::error::Result;
 use crate::sys::{lock, paths};
@@ -40,7 +39,7 @@ pub(super) struct Stale {
     output: PathBuf,
     /// Stands for the compilers, the options and the source's path.
     key: Digest,
-    /// The cache has held a product for that key, so the text may be one that it knows.
+    /// It has been compiled with that key, so the text may be one that the cache knows.
     was_cached: bool,
 }
 
@@ -82,9 +81,7 @@ pub(super) struct Updater<'a> {
     stamps: Vec<Option<Stamp>>,
     created: SystemTime,
     quick_check: QuickCheck<'a>,
-    sources: Mutex<Vec<PathBuf>>,
-    /// Files that no compiler reported, but that may have been read.
-    guesses: Mutex<Vec<Snapshot>>,
+    watchlist: Mutex<Watchlist>,
 }
 
 fn stamps_of(backend: &Backend) -> Vec<Option<Stamp>> {
@@ -135,14 +132,13 @@ impl<'a> Updater<'a> {
             is_usage_wanted: matches!(&backend, Backend::Nvcc(nvcc) if nvcc.is_usage_wanted()),
             backend,
             quick_check: QuickCheck::new(build, cache),
-            sources: Mutex::default(),
-            guesses: Mutex::default(),
+            watchlist: Mutex::default(),
         })
     }
 
     /// Restores `output` if the source is certainly unchanged. It starts no process.
     pub(super) fn look_up(&self, source: &Path, output: &Path) -> Result<Lookup> {
-        lock(&self.sources).push(source.to_owned());
+        lock(&self.watchlist).sources.push(source.to_owned());
         let name = self.cache.portable(paths::text(source)?);
         let key = digest::of_digests(&[self.key, digest::of_bytes(name.as_bytes())]);
         let answer = if self.must_compile() {
@@ -199,6 +195,23 @@ impl<'a> Updater<'a> {
                 .write(key, Kind::Duration, millis.as_bytes());
         }
         Ok(self.outcome(update))
+    }
+
+    /// Makes Cargo rerun the script when anything that the sources rest on changes.
+    pub(super) fn finish(&self) -> Result<()> {
+        reruns::watch(
+            self.build,
+            self.backend.setup(),
+            &lock(&self.watchlist),
+            &self.quick_check.used_snapshots(),
+            self.created,
+        )
+    }
+
+    /// For a compile that named none of its files, because it failed or wrote no line markers.
+    fn watch_possible_headers(&self, source: &Path) {
+        let headers = self.survey().possible_headers(&source.to_string_lossy());
+        lock(&self.watchlist).add(headers);
     }
 
     fn survey(&self) -> Survey<'_> {

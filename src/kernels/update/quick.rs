@@ -167,21 +167,15 @@ impl<'a> QuickCheck<'a> {
     ) -> Result<()> {
         let own = self.adopt(findings.own, setup)?;
         let installed = self.adopt(findings.installed, setup)?;
-        let Some(stored) = stored else {
-            return Ok(());
-        };
-        let record = Record {
+        let record = stored.map(|stored| Record {
             source: findings.source,
             location: stored.location,
             own,
             installed,
             product: stored.key,
-        };
-        let added = record::add(
-            &self.cache.store,
-            stale.key,
-            findings.is_complete.then_some(record),
-        );
+        });
+        let record = record.filter(|_| findings.is_complete);
+        let added = record::add(&self.cache.store, stale.key, record);
         self.cache.tolerate(added, &stale.output);
         Ok(())
     }

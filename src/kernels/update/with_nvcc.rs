@@ -11,7 +11,7 @@ use crate::kernels::backend::nvcc::{Job, NvccBackend};
 use crate::kernels::cache::digest;
 use crate::kernels::cache::survey::Findings;
 use crate::kernels::cache::text::Text;
-use crate::sys::paths;
+use crate::sys::{lock, paths};
 
 pub(super) fn update(
     updater: &Updater,
@@ -39,9 +39,7 @@ pub(super) fn update(
     };
 
     let mut text_before = None;
-    if !nvcc.leaves_text(&stale.source) {
-        text_before = Some(nvcc.preprocess(&job)?);
-    } else if stale.was_cached {
+    if stale.was_cached || !nvcc.leaves_text(&stale.source) {
         // If this fails, the compile says why.
         text_before = nvcc.preprocess(&job).ok();
     }
@@ -59,7 +57,14 @@ pub(super) fn update(
         });
     }
 
-    let compiled = nvcc.compile(&job, text_before.as_ref())?;
+    let mut compiled = nvcc.compile(&job, text_before.as_ref())?;
+    if let Some(text) = &compiled.text
+        && nvcc.can_ask_assembler(text)
+        && compiled.assembler_inputs.is_none()
+    {
+        // Only now do we know that there is something to ask.
+        compiled = nvcc.compile(&job, Some(text))?;
+    }
     let is_its_own_text = compiled.text.is_some();
     let text = match compiled.text.or(text_before) {
         Some(text) => text,
@@ -69,7 +74,11 @@ pub(super) fn update(
     if text.files.is_empty() {
         updater.watch_possible_headers(&stale.source);
     }
-    updater.watch_assembler_inputs(&text.assembler_inputs);
+    if nvcc.assembler_reads_files(&text) {
+        let inputs = compiled.assembler_inputs;
+        let inputs = inputs.map(|files| updater.survey().assembler_inputs(&files));
+        lock(&updater.watchlist).add(inputs);
+    }
     let (findings, has_been_still) = survey(updater, stale, &text, started)?;
     // The text of another run is that of this compile only if no file was touched in between.
     let stored = entry_for(updater, stale, &text).filter(|_| is_its_own_text || has_been_still);

@@ -59,7 +59,7 @@ fn ask_driver(build: &Build, _driver: &Path) -> Result<Vec<u32>> {
             command
         }
     };
-    let Ok(answer) = build.cx.ask(command) else {
+    let Ok(answer) = build.answers.ask(command) else {
         return Ok(Vec::new());
     };
     if !answer.succeeded {

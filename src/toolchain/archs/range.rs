@@ -27,7 +27,7 @@ pub(crate) fn supported_archs(build: &Build) -> Result<Vec<u32>> {
     command.env_remove("NVCC_PREPEND_FLAGS");
     command.env_remove("NVCC_APPEND_FLAGS");
     command.envs(temp_dir::variables(build, None)?);
-    let (succeeded, printed) = match build.cx.ask(command) {
+    let (succeeded, printed) = match build.answers.ask(command) {
         Ok(answer) => (answer.succeeded, answer.text),
         Err(cause) => (false, cause.to_string()),
     };

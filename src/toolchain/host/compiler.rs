@@ -63,7 +63,7 @@ impl HostCompiler {
     pub(crate) fn binary_tool(&self, build: &Build, name: &str) -> Result<PathBuf> {
         let mut command = self.command(build);
         command.arg(format!("-print-prog-name={name}"));
-        Ok(build.cx.ask(command)?.text.trim().into())
+        Ok(build.answers.ask(command)?.text.trim().into())
     }
 }
 

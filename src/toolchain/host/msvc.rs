@@ -43,7 +43,7 @@ fn installations(question: &Question) -> Vec<PathBuf> {
         "installationPath",
         "-utf8",
     ]);
-    match build.cx.ask(command) {
+    match build.answers.ask(command) {
         Ok(answer) if answer.succeeded => answer.text.lines().map(PathBuf::from).collect(),
         _ => Vec::new(),
     }
@@ -168,7 +168,7 @@ fn ask(question: &Question, path: PathBuf, flags: &[String]) -> Result<HostCompi
         let mut command = build.cx.command(&path);
         command.envs(environment.iter().cloned());
         command.args(arguments).args(input);
-        let answer = build.cx.ask(command);
+        let answer = build.answers.ask(command);
         answer.map_err(|cause| format!("{} does not run: {cause}", path.display()))
     };
     let banner = run(&[], None)?.text;

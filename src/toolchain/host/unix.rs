@@ -63,7 +63,7 @@ pub(super) fn ask(
     for name in SEARCH_VARIABLES {
         command.env_remove(name);
     }
-    let answer = build.cx.ask(command);
+    let answer = build.answers.ask(command);
     let answer = answer.map_err(|cause| format!("{shown} does not run: {cause}"))?;
     let objection = objection_in(&answer.text);
     if !answer.succeeded && objection.is_none() {

@@ -6,10 +6,11 @@ use std::process::Command;
 use super::*;
 use crate::support::package::assert_does_nothing;
 
-const MAIN: &str = r#"fn main() { print!("{}", include_str!(concat!(env!("OUT_DIR"), "/all"))); }"#;
+pub(super) const MAIN: &str =
+    r#"fn main() { print!("{}", include_str!(concat!(env!("OUT_DIR"), "/all"))); }"#;
 
 /// A program that prints all its PTX. `settings` are calls on the builder.
-fn package(tree: &Tree, name: &str, before: &str, settings: &str) {
+pub(super) fn package(tree: &Tree, name: &str, before: &str, settings: &str) {
     let script = format!(
         "{before}
         let files = cuda.probe()?.kernels().compiler(cuda_build::Compiler::Nvrtc){settings}.ptx()?;
@@ -21,7 +22,7 @@ fn package(tree: &Tree, name: &str, before: &str, settings: &str) {
 }
 
 #[track_caller]
-fn assert_settles_on(cargo: &dyn Fn(&str) -> Command, value: u32) {
+pub(super) fn assert_settles_on(cargo: &dyn Fn(&str) -> Command, value: u32) {
     assert_has(&succeed(&mut cargo("run -q")), &[&format!(", {value};")]);
     assert_does_nothing(&mut cargo("build"));
 }
@@ -114,82 +115,6 @@ fn a_header_that_the_script_rewrites_does_not_rerun_it_for_ever() {
     let cargo = |arguments: &str| tree.cargo("rewriter", installed("wheels-12.9"), arguments);
     succeed(&mut cargo("build"));
     assert_settles_on(&cargo, 1111);
-}
-
-/// A source whose value is two includes away, in a directory of its own.
-fn write_nested_headers(tree: &Tree, name: &str) {
-    let source = format!("#include \"outer.h\"\n{KERNEL}");
-    tree.write(&format!("{name}/k/a.cu"), source);
-    tree.write(&format!("{name}/inc/outer.h"), "#include \"deep/value.h\"");
-}
-
-#[test]
-fn a_script_that_goes_on_after_an_error_runs_again_when_a_header_is_mended() {
-    for (name, compiler) in [("undaunted", "Nvcc"), ("undaunted_nvrtc", "Nvrtc")] {
-        let tree = Tree::new();
-        let script = format!(
-            r#"let mut kernels = cuda.probe()?.kernels();
-            kernels.compiler(cuda_build::Compiler::{compiler}).file("k/a.cu").include("inc");
-            let all = match kernels.ptx() {{
-                Ok(files) => std::fs::read_to_string(&files[0])?,
-                Err(_) => "no kernel".to_owned(),
-            }};
-            std::fs::write(cuda_build::out_dir()?.join("all"), all)?;"#
-        );
-        tree.package(name, &script, "");
-        tree.write(&format!("{name}/src/main.rs"), MAIN);
-        write_nested_headers(&tree, name);
-        let cargo = |arguments: &str| tree.cargo(name, installed("wheels-13.0"), arguments);
-        let header = format!("{name}/inc/deep/value.h");
-
-        assert_has(&succeed(&mut cargo("run -q")), &["no kernel"]);
-        assert_does_nothing(&mut cargo("build"));
-        tree.write(&header, "#define VALUE 1111");
-        assert_settles_on(&cargo, 1111);
-        tree.write(&header, "#error not yet");
-        assert_has(&succeed(&mut cargo("run -q")), &["no kernel"]);
-        tree.write(&header, "#define VALUE 2222");
-        assert_settles_on(&cargo, 2222);
-    }
-}
-
-#[test]
-fn headers_are_watched_without_line_markers() {
-    let tree = Tree::new();
-    let settings = r#".compiler(cuda_build::Compiler::Nvcc)
-        .file("k/a.cu").include("inc").flag("-Xcompiler=-P")"#;
-    package(&tree, "unmarked", "", settings);
-    write_nested_headers(&tree, "unmarked");
-    let cargo = |arguments: &str| tree.cargo("unmarked", installed("wheels-13.0"), arguments);
-    for value in [1111, 2222] {
-        tree.write(
-            "unmarked/inc/deep/value.h",
-            format!("#define VALUE {value}"),
-        );
-        assert_settles_on(&cargo, value);
-    }
-}
-
-#[test]
-fn a_file_that_the_assembler_includes_is_watched() {
-    let tree = Tree::new();
-    let script = r#"cuda.probe()?.kernels().file("k/a.cu").compile("blob")?;"#;
-    tree.package("assembled", script, "");
-    tree.write(
-        "assembled/k/a.cu",
-        r#"#define EMBED(file) asm(".data\n.globl blob\nblob: .incbin \"" file "\"\n.text");
-        EMBED("data/the blob")"#,
-    );
-    tree.write(
-        "assembled/src/main.rs",
-        r#"unsafe extern "C" { safe static blob: [u8; 4]; }
-        fn main() { print!(", {};", String::from_utf8_lossy(&blob)); }"#,
-    );
-    let cargo = |arguments: &str| tree.cargo("assembled", installed("wheels-13.0"), arguments);
-    for value in [1111, 2222] {
-        tree.write("assembled/data/the blob", value.to_string());
-        assert_settles_on(&cargo, value);
-    }
 }
 
 #[test]

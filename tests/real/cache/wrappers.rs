@@ -36,6 +36,22 @@ fn ccache_and_sccache_give_fresh_code() {
                 &[&format!("{host_name}_name")],
             );
         }
+
+        let embedding = format!(r#"asm(".incbin \"{}\"");"#, tree.text("data"));
+        tree.write("k/a.cu", embedding);
+        for data in ["the first data", "the second data"] {
+            tree.write("data", data);
+            let cuda = toolkit(&tree, &variables);
+            kernels(&tree, &cuda).compile("wrapped").unwrap();
+            let library = fs::read(tree.path("out/libwrapped.a")).unwrap();
+            assert_has(&String::from_utf8_lossy(&library), &[data]);
+        }
+
+        tree.write("k/a.cu", "#error not ready");
+        let failed = kernels(&tree, &toolkit(&tree, &variables)).compile("wrapped");
+        let report = failed.unwrap_err().to_string();
+        assert_has(&report, &["not ready"]);
+        assert!(!report.contains("Could not open input file"), "{report}");
     }
 }
 

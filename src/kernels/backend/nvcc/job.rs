@@ -40,4 +40,6 @@ pub(in crate::kernels) struct Compiled {
     pub command: String,
     /// What the compiler read, if it left that behind.
     pub text: Option<Text>,
+    /// The files that the assembler read, if it was asked.
+    pub assembler_inputs: Option<Vec<String>>,
 }

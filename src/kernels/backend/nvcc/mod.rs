@@ -1,5 +1,6 @@
 //! Preprocesses and compiles one source with `nvcc`.
 
+mod assembler;
 mod job;
 mod wrapper;
 
@@ -18,7 +19,7 @@ use crate::kernels::cache::Scratch;
 use crate::kernels::cache::search_dirs::SearchDirs;
 use crate::kernels::cache::text::{Text, TextReader};
 use crate::sys::files;
-use crate::toolchain::{self, Arch, Nvcc, Output, temp_dir};
+use crate::toolchain::{self, Arch, Family, Nvcc, Output, temp_dir};
 
 /// The header that nvcc includes before every CUDA source.
 const IMPLICIT_HEADER: &str = "cuda_runtime.h";
@@ -81,6 +82,15 @@ impl NvccBackend {
     /// It does not for plain C++, which the host compiler takes in one step, nor behind a wrapper.
     pub(in crate::kernels) fn leaves_text(&self, source: &Path) -> bool {
         self.is_cuda(source) && self.working_wrapper().is_none()
+    }
+
+    pub(in crate::kernels) fn assembler_reads_files(&self, text: &Text) -> bool {
+        text.has_assembler_include && self.setup.output == Output::Object
+    }
+
+    /// Whether it reads files and can list them, which clang's own assembler cannot.
+    pub(in crate::kernels) fn can_ask_assembler(&self, text: &Text) -> bool {
+        self.assembler_reads_files(text) && self.nvcc.host.family == Family::Gcc
     }
 
     /// Whether `ptxas` makes final code, and so knows what each kernel uses.
@@ -151,8 +161,7 @@ impl NvccBackend {
         self.read_text(job, &self.passes_in(keep_dir.path()), threads)
     }
 
-    /// `expected` is the text, where [`leaves_text`](Self::leaves_text) made the caller get it
-    /// first.
+    /// `expected` is the text, if the caller has it already.
     pub(in crate::kernels) fn compile(
         &self,
         job: &Job,
@@ -168,6 +177,15 @@ impl NvccBackend {
         let threads = job.slots.claim(self.setup.archs.len());
         arguments.extend(self.nvcc.parallel_arguments(threads, 1));
 
+        if expected.is_some_and(|text| self.can_ask_assembler(text)) {
+            let list = job.scratch.path().join("assembled");
+            arguments.extend(assembler::listing_arguments(&list)?);
+            let mut compiled = self.compile_directly(job, arguments, product)?;
+            compiled.assembler_inputs = assembler::listed_files(&list);
+            return Ok(compiled);
+        }
+        // A wrapper keys its results by the text too, and would serve old ones.
+        let expected = expected.filter(|text| !text.is_incomplete);
         let (Some(wrapper), Some(expected)) = (self.working_wrapper(), expected) else {
             return self.compile_directly(job, arguments, product);
         };
@@ -209,6 +227,7 @@ impl NvccBackend {
             log,
             command: run::command_line(&command),
             text,
+            assembler_inputs: None,
         })
     }
 

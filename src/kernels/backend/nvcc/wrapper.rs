@@ -76,5 +76,6 @@ pub(super) fn compile(
         product: product.to_owned(),
         command: run::command_line(&command),
         text: None,
+        assembler_inputs: None,
     })
 }
