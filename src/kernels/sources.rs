@@ -1,6 +1,7 @@
 //! The list of sources.
 
-use std::collections::{BTreeSet, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -111,16 +112,16 @@ impl Selection {
     fn walk(&self, build: &Build, top: &Path, sources: &mut Sources) -> Result<()> {
         let target_dir = build.cargo.target_dir().map(paths::resolved);
         let surroundings = surroundings(build);
-        let mut pending = BTreeSet::new();
-        pending.insert(Pending {
+        let mut pending = BinaryHeap::new();
+        pending.push(Reverse(Pending {
             is_link: false,
             dir: portable(top),
-        });
+        }));
         // Links may lead in a circle.
         let mut seen = HashSet::new();
         let mut entry_count = 0;
 
-        while let Some(Pending { dir, .. }) = pending.pop_first() {
+        while let Some(Reverse(Pending { dir, .. })) = pending.pop() {
             let real = paths::resolved(&dir);
             if Some(&real) == target_dir.as_ref() || !seen.insert(real) {
                 continue;
@@ -145,10 +146,10 @@ impl Selection {
                 } else if is_cuda_file(&path) {
                     sources.files.push(portable(&path));
                 } else if path.is_dir() && !path.join("CACHEDIR.TAG").exists() {
-                    pending.insert(Pending {
+                    pending.push(Reverse(Pending {
                         is_link: path.is_symlink(),
                         dir: path,
-                    });
+                    }));
                 }
             }
         }

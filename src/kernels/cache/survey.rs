@@ -3,7 +3,7 @@
 //! The preprocessor says which files it read, but not where else it looked. So every name in those
 //! files is noted in every directory. That is more than any compiler tries, in any order.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -139,7 +139,7 @@ impl Survey<'_> {
         let mut unread = vec![source.to_owned()];
         let mut known = BTreeSet::new();
         // With links that lead in a circle, one file has paths without end.
-        let mut real_paths = BTreeSet::new();
+        let mut real_paths = HashSet::new();
         while !unread.is_empty() {
             for file in unread.drain(..) {
                 if real_paths.insert(paths::resolved(Path::new(&file))) {
@@ -165,19 +165,23 @@ impl Survey<'_> {
             names.all.insert(file.clone());
             self.add_possible_names(&mut names, file);
         }
-        self.look_for(&mut notebook, &names, &BTreeSet::from([Path::new(".")]));
+        self.look_for(&mut notebook, &names, &BTreeSet::new());
+        notebook.look_in(Path::new("."), &names.all);
         notebook.finish()
     }
 
     fn forced_names(&self, source: &str) -> Names {
-        let all: BTreeSet<String> = self.forced.iter().cloned().collect();
+        let mut names = Names::default();
+        names.all.extend(self.forced.iter().cloned());
         let forced_from = if self.is_msvc {
             parent_dir(Path::new(source))
         } else {
             Path::new(".")
         };
-        let quoted = BTreeMap::from([(forced_from.to_owned(), all.clone())]);
-        Names { all, quoted }
+        names
+            .quoted
+            .insert(forced_from.to_owned(), names.all.clone());
+        names
     }
 
     /// `files` gives each file's spelling in the markers. Tells whether the notes are complete.
@@ -207,10 +211,8 @@ impl Survey<'_> {
             }
         }
         // A name that is written nowhere may have been sought beside any of the files.
-        let own_dirs = files
-            .keys()
-            .map(|file| parent_dir(Path::new(file)))
-            .collect();
+        let mut own_dirs = BTreeSet::new();
+        own_dirs.extend(files.keys().map(|file| parent_dir(Path::new(file))));
         self.look_for(notebook, &derived, &own_dirs);
         for file in files.keys().filter(|file| *file != source) {
             // It came from a directory that we do not know of, and there may be more such.

@@ -1,6 +1,6 @@
 //! Which job starts next. This is plain bookkeeping, with no threads.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
 
 /// Tells the calls of one schedule apart.
@@ -31,7 +31,7 @@ impl Jobs {
 /// The jobs of all calls.
 #[derive(Default)]
 pub(super) struct Queue {
-    calls: BTreeMap<CallId, Jobs>,
+    calls: HashMap<CallId, Jobs>,
     next_id: CallId,
 }
 
@@ -80,10 +80,10 @@ impl Queue {
     pub(super) fn start_longest(&mut self) -> bool {
         let longest = self
             .calls
-            .values_mut()
-            .filter(|jobs| jobs.room() > 0)
-            .max_by_key(|jobs| jobs.waiting.front().map(|job| job.expected));
-        let Some(jobs) = longest else {
+            .iter_mut()
+            .filter(|(_, jobs)| jobs.room() > 0)
+            .max_by_key(|(call, jobs)| (jobs.waiting.front().map(|job| job.expected), **call));
+        let Some((_, jobs)) = longest else {
             return false;
         };
         let Some(job) = jobs.waiting.pop_front() else {
