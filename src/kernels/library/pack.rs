@@ -80,8 +80,12 @@ impl Library<'_> {
     fn describe(&self, build: &Build, cache: &Cache) -> Result<String> {
         let version = env!("CARGO_PKG_VERSION");
         let mut description = format!("{version} {} {}", build.cx.target.triple, self.name);
-        for name in ["AR", "ARFLAGS", "OBJCOPY"] {
-            let value = archiver::setting(&build.cx, name).map(|setting| setting.value);
+        for setting in [
+            archiver::setting(&build.cx, "AR"),
+            archiver::setting(&build.cx, "ARFLAGS"),
+            private_runtime::objcopy_setting(build),
+        ] {
+            let value = setting.map(|setting| setting.value);
             description += &format!(" {value:?}");
         }
         let mut inputs = self.objects.to_vec();

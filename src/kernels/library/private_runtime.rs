@@ -13,6 +13,7 @@ use super::coff::Coff;
 use super::device_libraries::DEVICE_CODE_SYMBOL;
 use super::device_link::DeviceLink;
 use crate::cargo::Build;
+use crate::environment::Setting;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernels::backend;
 use crate::object;
@@ -85,8 +86,12 @@ fn merged_object(build: &Build, parts: &Parts, stop: &AtomicBool) -> Result<Path
     Ok(product)
 }
 
+pub(super) fn objcopy_setting(build: &Build) -> Option<Setting> {
+    build.cx.setting("OBJCOPY")
+}
+
 fn objcopy_path(build: &Build, nvcc: &Nvcc) -> Result<PathBuf> {
-    if let Some(setting) = build.cx.setting("OBJCOPY") {
+    if let Some(setting) = objcopy_setting(build) {
         return Ok(setting.value.into());
     }
     nvcc.host.binary_tool(build, "objcopy")
