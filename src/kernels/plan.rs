@@ -63,8 +63,8 @@ pub(super) fn archs(build: &Build, settings: &Settings) -> Result<Vec<Arch>> {
 
 impl Plan {
     pub(super) fn new(build: &Build, request: &Request, common: &Settings) -> Result<Self> {
-        let sources = request.selection.collect(build)?;
         let surroundings = sources::surroundings(build);
+        let sources = request.selection.collect(build, &surroundings)?;
         check_each_picks_something(&request.rules, &sources, &surroundings)?;
 
         let mut plan = Self::default();

@@ -74,8 +74,7 @@ pub(super) fn stem(path: &Path) -> &str {
 
 impl Selection {
     /// Lists the sources, and reruns the script when a directory gets a new one.
-    pub(super) fn collect(&self, build: &Build) -> Result<Sources> {
-        let surroundings = surroundings(build);
+    pub(super) fn collect(&self, build: &Build, surroundings: &Surroundings) -> Result<Sources> {
         let mut sources = Sources::default();
         for file in &self.files {
             let file = portable(file);
@@ -93,7 +92,7 @@ impl Selection {
         }
         for dir in &self.dirs {
             let first_of_dir = sources.files.len();
-            self.walk(build, dir, &mut sources)?;
+            self.walk(build, surroundings, dir, &mut sources)?;
             sources.files[first_of_dir..].sort();
             rerun::sources::watch_tree(build, dir)?;
         }
@@ -109,9 +108,14 @@ impl Selection {
         Ok(sources)
     }
 
-    fn walk(&self, build: &Build, top: &Path, sources: &mut Sources) -> Result<()> {
+    fn walk(
+        &self,
+        build: &Build,
+        surroundings: &Surroundings,
+        top: &Path,
+        sources: &mut Sources,
+    ) -> Result<()> {
         let target_dir = build.cargo.target_dir().map(paths::resolved);
-        let surroundings = surroundings(build);
         let mut pending = BinaryHeap::new();
         pending.push(Reverse(Pending {
             is_link: false,

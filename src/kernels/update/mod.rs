@@ -40,7 +40,7 @@ pub(super) struct Stale {
     /// Stands for the compilers, the options and the source's path.
     key: Digest,
     /// It has been compiled with that key, so the text may be one that the cache knows.
-    was_cached: bool,
+    was_compiled: bool,
 }
 
 /// What it took to bring an output up to date.
@@ -147,7 +147,7 @@ impl<'a> Updater<'a> {
             self.quick_check
                 .ask(key, source, output, self.backend.setup())?
         };
-        let (reason, was_cached) = match answer {
+        let (reason, was_compiled) = match answer {
             Answer::Restored { log } => {
                 let update = Update {
                     work: Work::Unchanged,
@@ -165,7 +165,7 @@ impl<'a> Updater<'a> {
             source: source.to_owned(),
             output: output.to_owned(),
             key,
-            was_cached,
+            was_compiled,
         }))
     }
 

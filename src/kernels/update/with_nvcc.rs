@@ -39,7 +39,7 @@ pub(super) fn update(
     };
 
     let mut text_before = None;
-    if stale.was_cached || !nvcc.leaves_text(&stale.source) {
+    if stale.was_compiled || !nvcc.leaves_text(&stale.source) {
         // If this fails, the compile says why.
         text_before = nvcc.preprocess(&job).ok();
     }
